@@ -1,0 +1,1 @@
+"""The only importer of pyopencl: choice, building, slots, queues, timings."""

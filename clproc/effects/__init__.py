@@ -1,0 +1,1 @@
+"""Effect declarations, chains, presets and LUT files."""

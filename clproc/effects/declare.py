@@ -1,0 +1,59 @@
+"""How an effect is declared. Parsing, checks, presets and the reference all come from this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from clproc.effects.parameters import Parameter
+from clproc.messages import Messages
+from clproc.plan.stages import Work
+from clproc.video.format import VideoFormat
+
+
+@dataclass(frozen=True)
+class Clip:
+    """The video as it reaches an effect."""
+
+    video: VideoFormat
+    duration: Fraction | None
+    messages: Messages
+
+
+@dataclass(frozen=True)
+class Effect:
+    name: str
+    help: str
+    """The first line is the summary; the rest is the definition."""
+    parameters: tuple[Parameter[Any], ...]
+    """The first takes the bare value."""
+    build: Callable[..., Work]
+    """Called with a `Clip`, and with every parameter by keyword."""
+    example: str
+    """Arguments that show the effect well, as they follow `name:`."""
+    more_parameters: Callable[[dict[str, Any]], tuple[Parameter[Any], ...]] | None = None
+    """Parameters that depend on the values of the declared ones, as a user's kernel's do."""
+
+
+@dataclass(frozen=True)
+class Step:
+    """An effect with a checked value for every parameter."""
+
+    effect: Effect
+    values: dict[str, Any]
+
+
+def effect(
+    *parameters: Parameter[Any],
+    example: str = "",
+    more_parameters: Callable[[dict[str, Any]], tuple[Parameter[Any], ...]] | None = None,
+) -> Callable[[Callable[..., Work]], Effect]:
+    """Declares an effect that takes its name from the function and its help from the docstring."""
+
+    def declare(build: Callable[..., Work]) -> Effect:
+        from inspect import cleandoc
+
+        text = cleandoc(build.__doc__ or "")
+        return Effect(build.__name__, text, parameters, build, example, more_parameters)
+
+    return declare

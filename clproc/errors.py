@@ -1,0 +1,35 @@
+"""Errors that a user sees: a line or two with the file, the cause and the remedy."""
+
+from collections.abc import Iterable
+
+
+class ClprocError(Exception):
+    """A job failed."""
+
+    exit_status = 1
+
+
+class UsageError(ClprocError):
+    """The command asks for something that cannot be done."""
+
+    exit_status = 2
+
+
+class NoDeviceError(ClprocError):
+    """No OpenCL device can run a kernel."""
+
+    exit_status = 3
+
+
+class OutputClosed(Exception):
+    """The reader of the output pipe has gone, which ends a run quietly."""
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """The message for a misspelt name: the nearest known one, or else all of them."""
+    import difflib
+
+    names = list(known)
+    nearest = difflib.get_close_matches(name.lower(), names, n=1)
+    remedy = f"did you mean '{nearest[0]}'?" if nearest else f"choose from: {', '.join(names)}"
+    return f"unknown {kind} {name!r}; {remedy}"

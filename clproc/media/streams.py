@@ -1,0 +1,80 @@
+"""What the pipeline needs of a source and of a sink."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from fractions import Fraction
+
+from clproc.video.format import VideoFormat
+
+Planes = Sequence[memoryview]
+"""One frame: a flat view of bytes for each plane of its pixel format, in memory order."""
+
+
+class Source(ABC):
+    """Frames in display order. It is already trimmed, and rotated upright."""
+
+    format: VideoFormat
+    time_base: Fraction
+    frame_count: int | None
+    """Exact for a `FileSource`; otherwise an estimate, for progress."""
+    duration: Fraction | None
+    """Seconds from the first frame to the end of the last, where that is known beforehand."""
+
+    @abstractmethod
+    def read(self, planes: Planes) -> int | None:
+        """Fills `planes` with the next frame and returns its time in `time_base` units.
+
+        Returns None after the last frame, or raises if the input was cut short.
+        """
+
+    @abstractmethod
+    def end_time(self) -> int:
+        """When the last frame ends, in `time_base` units. Valid after the last frame."""
+
+    @abstractmethod
+    def close(self) -> None:
+        """Frees everything. Any thread may call it, again too, and a blocked `read` then ends."""
+
+
+class FileSource(Source):
+    """Uncompressed frames in a regular file: frame n has time n, and any thread may fetch it."""
+
+    frame_count: int
+    descriptor: int
+
+    @abstractmethod
+    def locate(self, index: int) -> int:
+        """The offset in the file at which a frame's planes lie, end to end."""
+
+    @abstractmethod
+    def read_at(self, index: int, planes: Planes) -> None: ...
+
+
+class Sink(ABC):
+    """Takes frames. Nothing stands under the output's name until `finish` returns."""
+
+    writers = 1
+    """How many threads may call `write` at once. With one, the frames come in order."""
+
+    @abstractmethod
+    def write(self, index: int, time: int, planes: Planes) -> None:
+        """Takes frame `index`, counted from 0. `planes` is reused once this returns."""
+
+    @abstractmethod
+    def finish(self, end_time: int) -> int:
+        """Completes the output, gives it its name, and returns the number of frames in it."""
+
+    @abstractmethod
+    def abort(self) -> None:
+        """Leaves no file and no process. Any thread may call it, and a blocked `write` ends."""
+
+
+class Destination(ABC):
+    """A checked decision on how to write an output, made before any file or process exists."""
+
+    format: VideoFormat
+    """The frames that the sink wants; the device converts the chain's result to this."""
+
+    @abstractmethod
+    def open(self, time_base: Fraction) -> Sink:
+        """`time_base` is the source's, or a whole fraction of it if the chain adds frames."""

@@ -1,0 +1,28 @@
+"""What a job says besides its result."""
+
+from collections.abc import Callable
+from typing import Literal
+
+Level = Literal["warning", "note", "detail"]
+
+
+class Messages:
+    """Passes messages to whoever shows them, and keeps the warnings for the report."""
+
+    def __init__(self, show: Callable[[Level, str], None] = lambda level, text: None) -> None:
+        self._show = show
+        self.warnings: list[str] = []
+
+    def warn(self, text: str) -> None:
+        """Something was lost, or may be wrong. Each text is said once."""
+        if text not in self.warnings:
+            self.warnings.append(text)
+            self._show("warning", text)
+
+    def note(self, text: str) -> None:
+        """A choice made for the user; `-q` hides it."""
+        self._show("note", text)
+
+    def detail(self, text: str) -> None:
+        """Shown with `-v` only."""
+        self._show("detail", text)

@@ -1,0 +1,1 @@
+"""One job: source -> device -> sink, and its report."""

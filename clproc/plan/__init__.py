@@ -1,0 +1,1 @@
+"""Stages -> passes -> source text. Pure: no device and no files."""
