@@ -34,6 +34,12 @@ class Effect:
     more_parameters: Callable[[dict[str, Any]], tuple[Parameter[Any], ...]] | None = None
     """Parameters that depend on the values of the declared ones, as a user's kernel's do."""
 
+    def __reduce__(self) -> tuple[Callable[[str], Any], tuple[str]]:
+        """Pickles by name, as a function does: the effect stands where its function stood."""
+        from pkgutil import resolve_name
+
+        return resolve_name, (f"{self.build.__module__}:{self.name}",)
+
 
 @dataclass(frozen=True)
 class Step:

@@ -4,8 +4,9 @@ import enum
 import math
 import os
 import re
+import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -24,6 +25,15 @@ REQUIRED = Required.REQUIRED
 """The default of a parameter that must be given. A default of None makes one optional."""
 
 TextDefault = str | Required | None
+
+
+class BadValueError(UsageError):
+    def __init__(self, name: str, problem: str) -> None:
+        super().__init__(name, problem)
+        self.name, self.problem = name, problem
+
+    def __str__(self) -> str:
+        return f"{self.name} {self.problem}"
 
 
 class Parameter(ABC, Generic[T]):
@@ -53,7 +63,10 @@ class Parameter(ABC, Generic[T]):
             return self._read(_as_text(value), folder)
         except ValueError as error:
             cause = f" ({error})" if str(error) else ""
-            raise UsageError(f"{self.name} must be {self.kind}, not {value!r}{cause}") from None
+            found = reprlib.Repr()
+            found.maxstring = 120
+            problem = f"must be {self.kind}, not {found.repr(value)}{cause}"
+            raise BadValueError(self.name, problem) from None
 
     @abstractmethod
     def _read(self, text: str, folder: Path | None) -> T:
@@ -62,9 +75,9 @@ class Parameter(ABC, Generic[T]):
 
 def _as_text(value: object) -> str:
     """A TOML value means what the same characters mean on the command line."""
-    if isinstance(value, bool) or not isinstance(value, str | int | float):
+    if not isinstance(value, str | int | float):
         raise ValueError
-    return str(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _number(text: str, low: float, high: float) -> float:
@@ -112,17 +125,36 @@ class Integer(Parameter[int]):
 
 
 class Choice(Parameter[str]):
+    """`choices` are the values, or a map from each accepted spelling to its value."""
+
     def __init__(
-        self, name: str, default: TextDefault, choices: tuple[str, ...], help: str
+        self,
+        name: str,
+        default: TextDefault,
+        choices: tuple[str, ...] | Mapping[str, str],
+        help: str,
     ) -> None:
-        self.choices = choices
-        super().__init__(name, default, f"one of {', '.join(choices)}", help)
+        pairs = choices.items() if isinstance(choices, Mapping) else ((c, c) for c in choices)
+        self._spellings = {spelling.lower(): value for spelling, value in pairs}
+        self.choices = tuple(dict.fromkeys(self._spellings.values()))
+        super().__init__(name, default, f"one of {', '.join(self.choices)}", help)
 
     def _read(self, text: str, folder: Path | None) -> str:
-        for choice in self.choices:
-            if choice.lower() == text.strip().lower():
-                return choice
-        raise UsageError(unknown(self.name, text, self.choices))
+        value = self._spellings.get(text.strip().lower())
+        if value is None:
+            raise ValueError
+        return value
+
+
+class Switch(Parameter[bool]):
+    def __init__(self, name: str, default: bool | None, help: str) -> None:
+        super().__init__(name, default, "true or false", help)
+
+    def _read(self, text: str, folder: Path | None) -> bool:
+        word = text.strip().lower()
+        if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+            raise ValueError
+        return word in ("true", "yes", "on", "1")
 
 
 class Size(Parameter[tuple[int, int]]):

@@ -49,9 +49,9 @@ def save(tmp_path):
     return save
 
 
-def assert_agrees_with_opencolorio(path):
+def assert_agrees_with_opencolorio(path, their_copy=None):
     ocio = pytest.importorskip("PyOpenColorIO")
-    transform = ocio.FileTransform(str(path), interpolation=ocio.INTERP_BEST)
+    transform = ocio.FileTransform(str(their_copy or path), interpolation=ocio.INTERP_BEST)
     processor = ocio.Config.CreateRaw().getProcessor(transform)
     expected = COLOURS.copy()
     processor.getOptimizedCPUProcessor(ocio.OPTIMIZATION_NONE).applyRGB(expected)
@@ -64,12 +64,14 @@ def test_each_kind_agrees_with_opencolorio(save, name):
 
 
 @pytest.mark.skipif("CLPROC_CORPUS" not in os.environ, reason="CLPROC_CORPUS is not set")
-def test_corpus_agrees_with_opencolorio():
+def test_corpus_agrees_with_opencolorio(save):
     files = Path(os.environ["CLPROC_CORPUS"]).rglob("*")
     luts = [path for path in files if path.suffix in (".cube", ".3dl")]
     assert luts
     for path in luts:
-        assert_agrees_with_opencolorio(path)
+        # OpenColorIO refuses a title in Resolve's dialect.
+        untitled = save(path.read_bytes().replace(b"TITLE", b"#"), path.name)
+        assert_agrees_with_opencolorio(path, untitled)
 
 
 def test_red_runs_fastest_in_a_cube_and_blue_in_a_3dl(save):

@@ -1,0 +1,26 @@
+"""What a user is told when a command fails."""
+
+import click
+
+from clproc.cli import signals
+from clproc.errors import ClprocError
+
+
+def explain_failure(error: BaseException) -> tuple[int, str]:
+    """The exit status, and a line or two in place of a traceback."""
+    if isinstance(error, KeyboardInterrupt) or signals.interrupted():
+        return signals.EXIT_STATUS, "interrupted"
+    if isinstance(error, ClprocError):
+        return error.exit_status, str(error)
+    if isinstance(error, click.ClickException):
+        context = error.ctx if isinstance(error, click.UsageError) else None
+        hint = f"\nSee '{context.command_path} --help'." if context else ""
+        return error.exit_code, error.format_message() + hint
+    if isinstance(error, OSError) and error.strerror:
+        return 1, f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, MemoryError):
+        return 1, "out of memory; try a lower --depth"
+    return 1, (
+        f"a fault in clproc: {type(error).__name__}: {error}\n"
+        "Set CLPROC_TRACEBACK=1 to see where it happened."
+    )

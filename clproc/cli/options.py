@@ -1,0 +1,224 @@
+"""The options that commands share. Each group reaches a command's function as one keyword.
+
+A command that takes `chain_options` must be made with `cls=Command`.
+"""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal
+
+import click
+from click.shell_completion import CompletionItem
+
+from clproc.cli.console import Console
+from clproc.cli.groups import FILE_NAME, completions, flag_for, option_group, written_order
+from clproc.effects.output_settings import (
+    OUTPUT_PARAMETERS,
+    Settings,
+    pixel_format_parameter,
+    rate_parameter,
+)
+from clproc.effects.parameters import Choice, Integer, Parameter, Parsed, Size, Switch
+from clproc.errors import UsageError
+from clproc.media.options import InputOptions
+from clproc.video import spelling
+
+if TYPE_CHECKING:
+    from clproc.effects.recipe import Recipe
+    from clproc.pipeline.job import Tuning
+
+MAX_QUEUES = 4  # one for each plane, alpha included
+MAX_DEPTH = 64
+_MAX_FRAMES = 2**40
+
+
+@dataclass(frozen=True)
+class ChainText:
+    """`-e`, `-p` and `--set`, as written."""
+
+    parts: tuple[tuple[Literal["effect", "preset"], str], ...]
+    overrides: tuple[str, ...]
+
+    def read(self) -> "Recipe":
+        from clproc.effects.recipe import read_recipe
+
+        return read_recipe(self.parts, self.overrides)
+
+
+def _chain(effect: tuple[str, ...], preset: tuple[str, ...], set: tuple[str, ...]) -> ChainText:
+    effects, presets = iter(effect), iter(preset)
+    parts: list[tuple[Literal["effect", "preset"], str]] = []
+    for name in written_order():
+        if name == "effect":
+            parts.append(("effect", next(effects)))
+        elif name == "preset":
+            parts.append(("preset", next(presets)))
+    return ChainText(tuple(parts), set)
+
+
+def complete_effect(ctx: click.Context, param: click.Parameter, text: str) -> list[CompletionItem]:
+    from clproc.effects.catalog import all_effects
+
+    return completions(all_effects(), text)
+
+
+def complete_preset(ctx: click.Context, param: click.Parameter, text: str) -> list[CompletionItem]:
+    from clproc.effects.presets import shipped_presets
+
+    return completions(shipped_presets(), text) or [CompletionItem(text, type="file")]
+
+
+chain_options = option_group(
+    "Effects, run in the order written",
+    "chain",
+    _chain,
+    click.Option(
+        ["-e", "--effect"],
+        multiple=True,
+        metavar="NAME[:VALUE][,key=value...]",
+        shell_complete=complete_effect,
+        help="An effect; 'clproc effects' lists them.",
+    ),
+    click.Option(
+        ["-p", "--preset"],
+        multiple=True,
+        metavar="NAME|FILE.toml",
+        shell_complete=complete_preset,
+        help="A preset; 'clproc presets' lists the shipped ones.",
+    ),
+    click.Option(
+        ["--set"],
+        multiple=True,
+        metavar="EFFECT.KEY=VALUE",
+        help="Change a value in a preset; unsharp.2.amount is the second unsharp's.",
+    ),
+)
+
+
+def time_parameter(name: str, help: str) -> Parameter[Any]:
+    return Parsed(name, None, spelling.parse_time, "seconds or [HH:]MM:SS.s", help)
+
+
+def _tag(name: str, spellings: dict[str, str], help: str) -> click.Option:
+    return flag_for(Choice(name, None, spellings, help), "NAME")
+
+
+def _reading(**values: Any) -> InputOptions:
+    reading = InputOptions(**values)
+    if reading.start is not None and reading.start_frame is not None:
+        raise UsageError("give --start or --start-frame, not both")
+    if reading.duration is not None and reading.frames is not None:
+        raise UsageError("give --duration or --frames, not both")
+    if reading.duration == 0:
+        raise UsageError("--duration must be more than 0")
+    return reading
+
+
+input_options = option_group(
+    "The input: what a raw, untagged or wrongly tagged one is, and which part to read",
+    "reading",
+    _reading,
+    flag_for(Size("size", None, "Frame size of raw video."), "WxH"),
+    flag_for(pixel_format_parameter("pix_fmt", "Pixel format. Raw default: yuv420p."), "NAME"),
+    flag_for(rate_parameter("fps", "Frame rate: 25, 29.97, 24000/1001. Raw default: 25."), "RATE"),
+    _tag("matrix", spelling.MATRICES, "bt709, smpte170m, bt470bg, bt2020nc, ..."),
+    flag_for(Choice("range", None, spelling.RANGES, "Limited or full range.")),
+    _tag("primaries", spelling.PRIMARIES, "bt709, smpte170m, bt470bg, bt2020, ..."),
+    _tag("transfer", spelling.TRANSFERS, "bt709, smpte2084 (PQ), arib-std-b67 (HLG), ..."),
+    _tag("chroma_loc", spelling.SITINGS, "Chroma siting: left, center, topleft, ..."),
+    flag_for(
+        Parsed("sar", None, spelling.parse_ratio, "a ratio such as 10:11", "A pixel's shape."),
+        "W:H",
+    ),
+    _tag("field_order", spelling.FIELD_ORDERS, "progressive, tff or bff."),
+    flag_for(time_parameter("start", "Where to start: seconds or [HH:]MM:SS.s."), "TIME"),
+    flag_for(time_parameter("duration", "How much to read."), "TIME"),
+    flag_for(Integer("start_frame", None, 0, _MAX_FRAMES, "The first frame, from 0."), "N"),
+    flag_for(Integer("frames", None, 1, _MAX_FRAMES, "How many frames to read."), "N"),
+    flag_for(Switch("salvage", False, "Keep what decodes of a truncated input.")),
+)
+
+_OUTPUT_METAVARS = {
+    "out_pix_fmt": "NAME",
+    "out_fps": "RATE",
+    "codec": "NAME",
+    "crf": "N",
+    "encoder_args": "'...'",
+    "audio": "auto|copy|none|CODEC",
+}
+
+
+def _given(**values: Any) -> Settings:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+output_options = option_group(
+    "The output; these override a preset's",
+    "output_flags",
+    _given,
+    *(flag_for(parameter, _OUTPUT_METAVARS.get(parameter.name)) for parameter in OUTPUT_PARAMETERS),
+)
+
+overwrite_option = click.option(
+    "-y", "--overwrite", is_flag=True, help="Replace an output that exists."
+)
+
+device_option = option_group(
+    "The device",
+    "device",
+    lambda device: device,
+    click.Option(
+        ["--device"],
+        default="auto",
+        envvar="CLPROC_DEVICE",
+        show_envvar=True,
+        metavar="auto|gpu|cpu|INDEX|NAME",
+        help="auto takes the best device that works, GPUs first.",
+    ),
+)
+
+
+def _tuning(**values: Any) -> "Tuning":
+    from clproc.pipeline.job import Tuning
+
+    return Tuning(**_given(**values))
+
+
+tuning_options = option_group(
+    "The device",
+    "tuning",
+    _tuning,
+    flag_for(
+        Integer("queues", None, 1, MAX_QUEUES, "Upload queues. Default: 3, for Y, U, V."), "N"
+    ),
+    flag_for(Integer("depth", None, 1, MAX_DEPTH, "Frames in flight."), "N"),
+    flag_for(Choice("slots", None, ("auto", "copy", "map"), "Copy planes, or map shared memory.")),
+)
+
+
+@dataclass(frozen=True)
+class Reporting:
+    profile: bool
+    trace: str | None
+    report: str | None
+
+
+reporting_options = option_group(
+    "Messages and reports",
+    "reporting",
+    Reporting,
+    click.Option(["--profile"], is_flag=True, help="Time the queues and passes; print a table."),
+    click.Option(
+        ["--trace"], type=FILE_NAME, metavar="FILE", help="Write a timeline that Perfetto opens."
+    ),
+    click.Option(
+        ["--report"], type=FILE_NAME, metavar="FILE", help="Write the result as JSON; - is stdout."
+    ),
+)
+
+console_options = option_group(
+    "Messages and reports",
+    "console",
+    Console,
+    click.Option(["-q", "--quiet"], is_flag=True, help="Print only warnings and errors."),
+    click.Option(["-v", "--verbose"], is_flag=True, help="Print details too."),
+)

@@ -1,0 +1,42 @@
+"""The files that `--report` and `--trace` name."""
+
+import os
+from collections.abc import Iterable
+
+from clproc.cli.options import Reporting
+from clproc.cli.printing import json_text, print_json
+from clproc.errors import UsageError
+from clproc.media.atomic import atomic_output, check_output
+
+
+def check_report_files(reporting: Reporting, inputs: Iterable[str], outputs: Iterable[str]) -> None:
+    """Before any work. They replace an earlier report without -y, but never a job's own file."""
+    if reporting.trace == "-":
+        raise UsageError("--trace needs a file name")
+    taken = [("an input", "/dev/stdin" if name == "-" else name) for name in inputs]
+    taken += [("the output", "/dev/stdout" if name == "-" else name) for name in outputs]
+    for flag, name in (("--report", reporting.report), ("--trace", reporting.trace)):
+        if name is None or name == os.devnull:
+            continue
+        path = "/dev/stdout" if name == "-" else name
+        for role, other in taken:
+            if _same_file(path, other):
+                raise UsageError(f"{flag} {name}: that is also {role}; choose another name")
+        if name != "-":
+            check_output(name, overwrite=True)
+        taken.append(("the report", path))
+
+
+def write_report(name: str, document: object) -> None:
+    if name == "-":
+        print_json(document)
+        return
+    with atomic_output(name, overwrite=True) as path:
+        path.write_text(json_text(document), encoding="utf-8")
+
+
+def _same_file(one: str, other: str) -> bool:
+    try:
+        return os.path.samefile(one, other)
+    except OSError:  # one of them is yet to be made
+        return os.path.realpath(one) == os.path.realpath(other)

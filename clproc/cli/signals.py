@@ -1,0 +1,31 @@
+"""Turns the signals that ask a program to stop into KeyboardInterrupt on the main thread."""
+
+import signal
+import time
+from types import FrameType
+
+EXIT_STATUS = 130
+_CLEANUP_SECONDS = 3.0
+
+_raised_at: float | None = None
+
+
+def raise_on_signals() -> None:
+    signal.signal(signal.SIGINT, _interrupt)
+    signal.signal(signal.SIGTERM, _interrupt)
+    # nohup ignores SIGHUP, and must go on doing so.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, _interrupt)
+
+
+def interrupted() -> bool:
+    """Ctrl-C also kills child processes, so an error after a signal is the interruption."""
+    return _raised_at is not None
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    global _raised_at
+    # A second Ctrl-C must not cut short the removal of temporary files, unless that is stuck.
+    if _raised_at is None or time.monotonic() - _raised_at > _CLEANUP_SECONDS:
+        _raised_at = time.monotonic()
+        raise KeyboardInterrupt

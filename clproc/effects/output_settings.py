@@ -1,0 +1,69 @@
+"""The output options, declared once for the command line and for a preset's `[output]` table."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from typing import Any
+
+from clproc.effects.parameters import Choice, Number, Parameter, Parsed, Switch, Text
+from clproc.errors import UsageError
+from clproc.video.pixels import pixel_format
+from clproc.video.spelling import parse_rate
+
+Settings = Mapping[str, Any]
+"""Checked values by name, for only the options that were given."""
+
+
+def pixel_format_parameter(name: str, help: str) -> Parameter[str]:
+    return Parsed(name, None, lambda text: pixel_format(text).name, "a pixel format", help)
+
+
+def rate_parameter(name: str, help: str) -> Parameter[Any]:
+    return Parsed(name, None, parse_rate, "a rate such as 25, 29.97 or 24000/1001", help)
+
+
+def _extension(text: str) -> str:
+    if not re.fullmatch(r"\.?[A-Za-z0-9]{1,8}", text):
+        raise ValueError
+    return text.removeprefix(".")
+
+
+EXTENSION = Parsed("ext", None, _extension, "an extension such as mp4", "The outputs' type.")
+
+OUTPUT_PARAMETERS: tuple[Parameter[Any], ...] = (
+    pixel_format_parameter("out_pix_fmt", "Pixel format to write. Default: the input's."),
+    Choice("dither", None, ("auto", "none"), "auto dithers when the output has fewer bits."),
+    rate_parameter("out_fps", "Frame rate to write, by dropping or repeating frames."),
+    Text("codec", None, "ffmpeg's name for the encoder. Default: one that suits the extension."),
+    Number("crf", None, 0, 63, "Quality; lower is better. Default: visually transparent."),
+    Switch("lossless", None, "FFV1 in .mkv. Audio is never made lossy."),
+    Parsed(
+        "encoder_args",
+        None,
+        lambda text: tuple(shlex.split(text)),
+        "ffmpeg options",
+        "More options for ffmpeg's encoder, such as '-preset slow'.",
+    ),
+    Text("audio", None, "auto copies what players can play, and converts the rest."),
+    Choice(
+        "metadata",
+        None,
+        ("keep", "no-location", "none"),
+        "Default: no-location, which keeps all but the GPS position.",
+    ),
+)
+
+
+def merge_settings(earlier: Settings, later: Settings) -> dict[str, Any]:
+    """`later` wins, over the same option and over one that it contradicts."""
+    merged = dict(earlier)
+    if later.get("lossless"):
+        if "crf" in later:
+            raise UsageError("lossless output has no crf; give one of the two")
+        for name in ("codec", "crf", "encoder_args"):
+            merged.pop(name, None)
+        if merged.get("audio") not in ("none", "copy"):
+            merged.pop("audio", None)
+    elif "codec" in later or "crf" in later:
+        merged.pop("lossless", None)
+    return merged | dict(later)

@@ -1,0 +1,48 @@
+"""Effects, presets and overrides, put together in the order written."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from clproc.effects.chain import Request, override, read_effect
+from clproc.effects.declare import Step
+from clproc.effects.output_settings import Settings, merge_settings
+from clproc.effects.presets import load_preset
+from clproc.media.options import OutputOptions
+
+
+@dataclass(frozen=True)
+class Recipe:
+    requests: tuple[Request, ...]
+    output: Settings
+    """From the presets; a later one wins."""
+    ext: str | None
+
+    def overridden(self, assignment: str) -> "Recipe":
+        """With one more `effect.key=value`."""
+        return replace(self, requests=tuple(override(self.requests, assignment)))
+
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(request.check() for request in self.requests)
+
+    def writing(self, flags: Settings) -> OutputOptions:
+        return OutputOptions(**merge_settings(self.output, flags))
+
+
+def read_recipe(
+    parts: Iterable[tuple[Literal["effect", "preset"], str]], overrides: Iterable[str] = ()
+) -> Recipe:
+    requests: list[Request] = []
+    output: Settings = {}
+    ext = None
+    for kind, text in parts:
+        if kind == "effect":
+            requests.append(read_effect(text))
+        else:
+            preset = load_preset(text)
+            requests += preset.requests
+            output = merge_settings(output, preset.output)
+            ext = preset.ext or ext
+    for assignment in overrides:
+        requests = override(requests, assignment)
+    return Recipe(tuple(requests), output, ext)
