@@ -11,7 +11,7 @@ demo: device
 		-e procamp:contrast=1.1,saturation=1.2 -e lut3d:samples/warm.cube -e unsharp:0.8 $(ARGS)
 
 test: $(VENV)/.has-dev device
-	$(BIN)/python -m pytest -n auto --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest -n logical --dist worksteal $(ARGS)
 
 lint: $(VENV)/.has-dev
 	$(BIN)/ruff check

@@ -17,8 +17,6 @@ _DEFAULTS = {
     "PYOPENCL_BUILD_OPTIONS": "-w",
     # To sort the platforms, the loader would start every driver's devices.
     "OCL_ICD_PLATFORM_SORT": "none",
-    # Importing NumPy would start a thread a core, for linear algebra that clproc never does.
-    "OPENBLAS_NUM_THREADS": "1",
 }
 for _name, _value in _DEFAULTS.items():
     os.environ.setdefault(_name, _value)
