@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import closing
+from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,6 +12,10 @@ from clproc.cli.console import Console
 from clproc.cli.groups import FILE_NAME, Command
 from clproc.cli.printing import json_option, print_json, print_table
 from clproc.media.options import InputOptions
+from clproc.video.colour_tags import TAG_VALUES
+
+if TYPE_CHECKING:
+    from clproc.media.streams import Source
 
 
 @click.command(cls=Command)
@@ -22,11 +28,30 @@ def info(input: str, as_json: bool, reading: InputOptions, console: Console) -> 
     from clproc.media.opening import open_source
 
     with closing(open_source(input, reading, console.messages())) as source:
-        description = source.describe()
+        description = {"input": input, **_pictures(source), **source.describe()}
     if as_json:
         print_json({"schema": 1, **description})
     else:
         print_table(_rows(description))
+
+
+def _pictures(source: "Source") -> dict[str, object]:
+    video = source.format
+    return {
+        "width": video.width,
+        "height": video.height,
+        "pix_fmt": video.pixel.name,
+        "depth": video.pixel.depth,
+        "rate": f"{video.rate.numerator}/{video.rate.denominator}",
+        "fps": float(video.rate),
+        "frames": source.frame_count,
+        "duration": None if source.duration is None else float(source.duration),
+        **{tag: getattr(video, tag) for tag in TAG_VALUES},
+        "sar": f"{video.sar.numerator}:{video.sar.denominator}",
+        "guessed": sorted(video.guessed),
+        "mastering": video.mastering and asdict(video.mastering),
+        "light_level": video.light_level,
+    }
 
 
 def _rows(description: Mapping[str, object]) -> Iterator[tuple[str, str]]:

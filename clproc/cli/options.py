@@ -17,8 +17,8 @@ from clproc.effects.output_settings import (
     pixel_format_parameter,
     rate_parameter,
 )
-from clproc.effects.parameters import Choice, Integer, Parameter, Parsed, Size, Switch
-from clproc.errors import UsageError
+from clproc.effects.parameters import Choice, Integer, Parameter, Parsed, Size, Switch, Tag
+from clproc.media.describing import check_input_options
 from clproc.media.options import InputOptions
 from clproc.video import spelling
 
@@ -98,18 +98,9 @@ def time_parameter(name: str, help: str) -> Parameter[Any]:
     return Parsed(name, None, spelling.parse_time, "seconds or [HH:]MM:SS.s", help)
 
 
-def _tag(name: str, spellings: dict[str, str], help: str) -> click.Option:
-    return flag_for(Choice(name, None, spellings, help), "NAME")
-
-
 def _reading(**values: Any) -> InputOptions:
     reading = InputOptions(**values)
-    if reading.start is not None and reading.start_frame is not None:
-        raise UsageError("give --start or --start-frame, not both")
-    if reading.duration is not None and reading.frames is not None:
-        raise UsageError("give --duration or --frames, not both")
-    if reading.duration == 0:
-        raise UsageError("--duration must be more than 0")
+    check_input_options(reading)
     return reading
 
 
@@ -120,16 +111,16 @@ input_options = option_group(
     flag_for(Size("size", None, "Frame size of raw video."), "WxH"),
     flag_for(pixel_format_parameter("pix_fmt", "Pixel format. Raw default: yuv420p."), "NAME"),
     flag_for(rate_parameter("fps", "Frame rate: 25, 29.97, 24000/1001. Raw default: 25."), "RATE"),
-    _tag("matrix", spelling.MATRICES, "bt709, smpte170m, bt470bg, bt2020nc, ..."),
-    flag_for(Choice("range", None, spelling.RANGES, "Limited or full range.")),
-    _tag("primaries", spelling.PRIMARIES, "bt709, smpte170m, bt470bg, bt2020, ..."),
-    _tag("transfer", spelling.TRANSFERS, "bt709, smpte2084 (PQ), arib-std-b67 (HLG), ..."),
-    _tag("chroma_loc", spelling.SITINGS, "Chroma siting: left, center, topleft, ..."),
+    flag_for(Tag("matrix", None, "bt709, smpte170m, bt470bg, bt2020nc, ..."), "NAME"),
+    flag_for(Tag("range", None, "Limited or full range.")),
+    flag_for(Tag("primaries", None, "bt709, smpte170m, bt470bg, bt2020, ..."), "NAME"),
+    flag_for(Tag("transfer", None, "bt709, smpte2084 (PQ), arib-std-b67 (HLG), ..."), "NAME"),
+    flag_for(Tag("chroma_loc", None, "Chroma siting: left, center, topleft, ..."), "NAME"),
     flag_for(
         Parsed("sar", None, spelling.parse_ratio, "a ratio such as 10:11", "A pixel's shape."),
         "W:H",
     ),
-    _tag("field_order", spelling.FIELD_ORDERS, "progressive, tff or bff."),
+    flag_for(Tag("field_order", None, "progressive, tff or bff."), "NAME"),
     flag_for(time_parameter("start", "Where to start: seconds or [HH:]MM:SS.s."), "TIME"),
     flag_for(time_parameter("duration", "How much to read."), "TIME"),
     flag_for(Integer("start_frame", None, 0, _MAX_FRAMES, "The first frame, from 0."), "N"),

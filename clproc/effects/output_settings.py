@@ -3,11 +3,12 @@
 import re
 import shlex
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
 from clproc.effects.parameters import Choice, Number, Parameter, Parsed, Switch, Text
 from clproc.errors import UsageError
-from clproc.video.pixels import pixel_format
+from clproc.media.describing import named_pixel
 from clproc.video.spelling import parse_rate
 
 Settings = Mapping[str, Any]
@@ -15,10 +16,14 @@ Settings = Mapping[str, Any]
 
 
 def pixel_format_parameter(name: str, help: str) -> Parameter[str]:
-    return Parsed(name, None, lambda text: pixel_format(text).name, "a pixel format", help)
+    def parse(text: str) -> str:
+        pixel, full_range = named_pixel(text)
+        return pixel.name.replace("yuv", "yuvj") if full_range else pixel.name
+
+    return Parsed(name, None, parse, "a pixel format", help)
 
 
-def rate_parameter(name: str, help: str) -> Parameter[Any]:
+def rate_parameter(name: str, help: str) -> Parameter[Fraction]:
     return Parsed(name, None, parse_rate, "a rate such as 25, 29.97 or 24000/1001", help)
 
 

@@ -6,13 +6,15 @@ import os
 import re
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
 from clproc.errors import UsageError, unknown
+from clproc.video.colour_tags import TAG_VALUES
 from clproc.video.format import MAX_SIDE
+from clproc.video.spelling import parse_tag
 
 T = TypeVar("T")
 
@@ -125,25 +127,27 @@ class Integer(Parameter[int]):
 
 
 class Choice(Parameter[str]):
-    """`choices` are the values, or a map from each accepted spelling to its value."""
-
     def __init__(
-        self,
-        name: str,
-        default: TextDefault,
-        choices: tuple[str, ...] | Mapping[str, str],
-        help: str,
+        self, name: str, default: TextDefault, choices: tuple[str, ...], help: str
     ) -> None:
-        pairs = choices.items() if isinstance(choices, Mapping) else ((c, c) for c in choices)
-        self._spellings = {spelling.lower(): value for spelling, value in pairs}
-        self.choices = tuple(dict.fromkeys(self._spellings.values()))
-        super().__init__(name, default, f"one of {', '.join(self.choices)}", help)
+        self.choices = choices
+        super().__init__(name, default, f"one of {', '.join(choices)}", help)
 
     def _read(self, text: str, folder: Path | None) -> str:
-        value = self._spellings.get(text.strip().lower())
-        if value is None:
-            raise ValueError
-        return value
+        for choice in self.choices:
+            if choice.lower() == text.strip().lower():
+                return choice
+        raise ValueError
+
+
+class Tag(Choice):
+    """A colour tag such as "matrix": any usual spelling gives the name that ffmpeg prints."""
+
+    def __init__(self, tag: str, default: TextDefault, help: str) -> None:
+        super().__init__(tag, default, TAG_VALUES[tag], help)
+
+    def _read(self, text: str, folder: Path | None) -> str:
+        return parse_tag(self.name, text)
 
 
 class Switch(Parameter[bool]):

@@ -1,6 +1,7 @@
 """Presets: TOML files that hold a chain and output options."""
 
 import os
+import re
 import shlex
 import tomllib
 from dataclasses import dataclass
@@ -61,9 +62,15 @@ def _parse_toml(text: str) -> dict[str, Any]:
     except RecursionError:
         raise UsageError("this is not valid TOML: it is nested too deeply") from None
     except ValueError as error:
-        advice = "; text goes in quotes, and a path with backslashes in 'single' ones"
-        about_quoting = any(word in str(error) for word in ("value", "escape", "statement"))
-        raise UsageError(f"this is not valid TOML: {error}{advice * about_quoting}") from None
+        raise UsageError(f"this is not valid TOML: {error}{_advice(text, str(error))}") from None
+
+
+def _advice(text: str, complaint: str) -> str:
+    """Shows the line by its repr, in which a stray invisible character can be seen."""
+    place = re.search(r"at line (\d+)", complaint)
+    line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
+    remedy = "; text goes in quotes, and a path with backslashes in 'single' ones"
+    return f"\n{line[:80]!r}{remedy * ('=' in line and 'overwrite' not in complaint)}"
 
 
 def _read(path: Path, text: str, document: dict[str, Any]) -> Preset:

@@ -41,7 +41,7 @@ def test_effects_and_presets_keep_their_order():
 def test_input_options_are_normalised():
     reading = parse(
         "--size 4x2 --pix-fmt P010 --fps 59.94 --matrix 2020 --range full --primaries Rec709"
-        " --transfer PQ --chroma-loc centre --sar 10:11 --field-order bb --start 1:00.5"
+        " --transfer PQ --chroma-loc Center --sar 10:11 --field-order bb --start 1:00.5"
         " --frames 3 --salvage"
     )["reading"]
     assert reading == InputOptions(
@@ -53,10 +53,12 @@ def test_input_options_are_normalised():
 
 
 def test_only_the_output_flags_given_are_passed_on():
-    assert parse("--crf 0 --lossless --dither none --encoder-args -an")["output_flags"] == {
+    assert parse("--crf 0 --lossless --out-pix-fmt yuvj420p --encoder-args -an")[
+        "output_flags"
+    ] == {
         "crf": 0,
         "lossless": True,
-        "dither": "none",
+        "out_pix_fmt": "yuvj420p",
         "encoder_args": ("-an",),
     }
 
@@ -71,11 +73,11 @@ def test_the_device_flag_beats_the_environment(monkeypatch):
     [
         ("--size 20000x2", "--size must be WxH, each from 1 to 16384"),
         ("--pix-fmt yuv402p", "--pix-fmt: unknown pixel format"),
-        ("--matrix 708", "--matrix must be one of bt709, smpte170m"),
+        ("--matrix bt708", "--matrix: unknown matrix 'bt708'; did you mean 'bt709'"),
         ("--out-fps 0", "--out-fps must be a rate"),
         ("--start 1 --start-frame 1", "not both"),
         ("--duration 1 --frames 1", "not both"),
-        ("--duration 0", "more than 0"),
+        ("--duration 0", "above 0"),
         ("--encoder-args 'a", "No closing quotation"),
     ],
 )

@@ -13,6 +13,7 @@ from clproc.effects.parameters import (
     Parsed,
     Size,
     Switch,
+    Tag,
     Text,
 )
 from clproc.errors import UsageError
@@ -20,7 +21,7 @@ from clproc.errors import UsageError
 AMOUNT = Number("amount", 0.8, -1, 4, "")
 PATCH = Integer("patch", 5, 1, 9, "", odd=True)
 DEGREES = Choice("degrees", "90", ("90", "180"), "")
-RANGE = Choice("range", None, {"tv": "tv", "limited": "tv"}, "")
+RANGE = Tag("range", None, "")
 SIZE = Size("size", None, "")
 AUTOMATIC = Size("size", (2, 2), "", automatic=True)
 COLOUR = Colour("color", "black", "")
@@ -37,6 +38,7 @@ HEX = Parsed("code", "ff", bytes.fromhex, "hex digits", "")
         (PATCH, 7.0, 7),
         (DEGREES, 180, "180"),
         (RANGE, "Limited", "tv"),
+        (Tag("matrix", None, ""), "Rec.601", "smpte170m"),
         (SIZE, "16384X1", (16384, 1)),
         (AUTOMATIC, "-2x720", (-2, 720)),
         (COLOUR, "White", (1.0, 1.0, 1.0)),

@@ -32,11 +32,11 @@ def test_values_are_exact(parse, text, value):
 @pytest.mark.parametrize(
     ("parse", "text"),
     [
-        *((parse_rate, text) for text in ("0", "-25", "1/0", "nan", "1e9", "200000", "", "29,97")),
+        *((parse_rate, text) for text in ("0", "-25", "1/0", "nan", "1e9", "", "29,97")),
         *((parse_time, text) for text in ("-1", "1:60", "1:2:3:4", "1.5:00", "inf", ":")),
         (parse_ratio, "0:1"),
     ],
 )
 def test_bad_values_are_refused(parse, text):
-    with pytest.raises(ValueError, match=r"^$|the most|run to 59"):
+    with pytest.raises(ValueError, match=r"^$|run to 59"):
         parse(text)

@@ -1,0 +1,106 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+
+from clproc.cli.main import invoke
+
+CLIP = b"YUV4MPEG2 W16 H8 F25:1 Ip A1:1 Cmono\n" + (b"FRAME\n" + bytes(range(16, 144))) * 3
+
+
+@pytest.fixture
+def clproc(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("in.y4m").write_bytes(CLIP)
+    return lambda line: (invoke(line.split()), *capsys.readouterr())
+
+
+def test_run_applies_a_preset_with_an_override_and_reports(clproc):
+    Path("mine.toml").write_text('[[effect]]\nname = "procamp"\nbrightness = 0.5')
+    status, out, err = clproc(
+        "run in.y4m -o out.yuv -p mine.toml --set procamp.brightness=0.1 --frames 2"
+        " --report - --profile"
+    )
+    report = json.loads(out)
+    assert (status, report["status"], report["frames"]) == (0, "ok", 2)
+    assert Path("out.yuv").read_bytes() == bytes(range(16 + 22, 144 + 22)) * 2
+    assert "profile" in report and "upload-y" in err and "out.yuv: 2 frames in" in err
+
+
+def test_explain_writes_no_file(clproc):
+    status, out, _ = clproc("run in.y4m -o out.y4m -e unsharp --explain --report report.json")
+    assert status == 0 and "unsharp" in out
+    assert os.listdir() == ["in.y4m"]
+
+
+def test_a_quiet_discard_says_and_writes_nothing(clproc):
+    assert clproc("run in.y4m --discard -q") == (0, "", "")
+    assert os.listdir() == ["in.y4m"]
+
+
+@pytest.mark.parametrize(
+    ("line", "expected", "cause"),
+    [("gone.y4m", 1, "gone.y4m"), ("in.y4m -e unsharp:99", 2, "amount must be")],
+)
+def test_a_failed_job_replaces_an_earlier_report(clproc, line, expected, cause):
+    Path("report.json").write_text('{"status": "ok"}')
+    status, _, err = clproc(f"run {line} -o out.y4m --report report.json")
+    report = json.loads(Path("report.json").read_text())
+    assert (status, report["status"], report["output"]) == (expected, "failed", "out.y4m")
+    assert cause in err and err == f"error: {report['error']}\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("rn", "did you mean 'run'"),
+        ("run", "Missing argument 'INPUT'"),
+        ("run in.y4m", "give an output"),
+        ("run in.y4m -o out.y4m --discard", "not both"),
+        ("run in.y4m --discard --queues 0", "--queues must be a whole number from 1 to 4"),
+        ("run in.y4m --discard --depth 65", "--depth must be a whole number from 1 to 64"),
+        ("run in.y4m --discard -y --report link.json", "also an input"),
+        ("run in.y4m --discard -y --trace ./in.y4m", "also an input"),
+        ("run in.y4m -o out.y4m --report ./out.y4m", "also the output"),
+        ("run in.y4m -o - --report -", "also the output"),
+        ("run in.y4m --discard --report a.json --trace a.json", "also the report"),
+        ("effects unsharpen", "did you mean 'unsharp'"),
+    ],
+)
+def test_wrong_usage_is_status_2_and_touches_nothing(clproc, line, message):
+    os.link("in.y4m", "link.json")
+    status, out, err = clproc(line)
+    assert (status, out) == (2, "") and message in err
+    assert sorted(os.listdir()) == ["in.y4m", "link.json"] and Path("in.y4m").read_bytes() == CLIP
+
+
+def test_a_report_that_cannot_be_written_stops_the_job_before_it_starts(clproc):
+    status, _, err = clproc("run in.y4m -o out.y4m --report gone/report.json")
+    assert status == 1 and "gone/report.json" in err
+    assert os.listdir() == ["in.y4m"]
+
+
+def test_info(clproc):
+    described = json.loads(clproc("info in.y4m --json --range full")[1])
+    assert (described["width"], described["height"], described["range"]) == (16, 8, "pc")
+    assert ["width", "16"] in [line.split() for line in clproc("info in.y4m")[1].splitlines()]
+
+
+def test_effects(clproc):
+    listed = json.loads(clproc("effects --json")[1])["effects"]
+    names = [line.split()[0] for line in clproc("effects")[1].splitlines()]
+    assert names == [effect["name"] for effect in listed]
+    amount = listed[names.index("unsharp")]["parameters"][0]
+    assert (amount["name"], amount["default"], amount["required"]) == ("amount", 0.8, False)
+    assert f"amount: {amount['type']}; default 0.8" in clproc("effects unsharp")[1]
+
+
+def test_presets(clproc, monkeypatch):
+    text = '# Mine\ndescription = "Crisp"\n[[effect]]\nname = "unsharp"\n'
+    Path("crisp.toml").write_text(text)
+    Path("bad.toml").write_text(text + "amount = 99")
+    monkeypatch.setattr("clproc.effects.presets.data_folder", lambda name: Path())
+    assert clproc("presets")[1] == "bad    Crisp\ncrisp  Crisp\n"
+    assert clproc("presets crisp") == (0, text, "")
+    assert clproc("presets bad.toml")[0] == 2
