@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from clproc.errors import UsageError
+from clproc.video.colour_tags import same_matrix
 from clproc.video.format import VideoFormat
-from clproc.video.pixels import PIXEL_FORMATS, PixelFormat, pixel_format, planar_format
+from clproc.video.pixels import PIXEL_FORMATS, Family, PixelFormat, pixel_format, planar_format
 from clproc.video.rates import exact_rate, rate_text
 
 # In lower case, with the dot. Video includes raw.
@@ -63,13 +64,17 @@ class RawName:
     spans: dict[str, tuple[int, int]] = field(default_factory=dict)
     """Where in the name each of these is written."""
 
+    @property
+    def names_pixel(self) -> bool:
+        return bool(self.layout or self.depth or self.chroma)
+
     def pixel(self) -> PixelFormat | None:
-        if self.layout is None and self.depth is None and self.chroma is None:
+        if not self.names_pixel:
             return None
         if self.layout and (self.depth is None or not _is_plain(self.layout)):
             return self.layout
         chroma = (self.layout and _chroma_text(self.layout)) or self.chroma or "420"
-        family = "gray" if chroma == "400" else "yuv"
+        family: Family = "gray" if chroma == "400" else "yuv"
         pixel = planar_format(family, self.depth or 8, _CHROMAS[chroma])
         return PIXEL_FORMATS.get(pixel.name)
 
@@ -83,7 +88,7 @@ class RawName:
             "depth": self.depth == pixel.depth,
             "chroma": self.chroma == _chroma_text(pixel),
             "layout": self.pixel() == pixel,
-            "matrix": self.matrix == video.matrix.replace("bt470bg", "smpte170m"),
+            "matrix": same_matrix(self.matrix or "", video.matrix),
         }
         return [name for name in self.spans if not true[name]]
 
@@ -128,7 +133,9 @@ def parse_raw_name(path: str) -> RawName:
     matrix = take_after("depth", "matrix", r"(?:bits?|b)?_(?:bt)?(601|709|2020)")
     found.matrix = _MATRICES[matrix] if matrix else None
     chromas = "|".join(_CHROMAS)
-    found.chroma = take("chroma", rf"{_START}(?:yuv|p)?({chromas})(?:(?<!v...)p[0-9]*(?:le)?)?{_END}")
+    found.chroma = take(
+        "chroma", rf"{_START}(?:yuv|p)?({chromas})(?:(?<!v...)p[0-9]*(?:le)?)?{_END}"
+    )
     for word in re.finditer(r"[A-Za-z0-9]+", name):
         is_extension = word.end() == len(name) and name[: word.start()].endswith(".")
         if layout := _layout(word[0].lower(), is_extension, word.start(), found):
@@ -179,7 +186,9 @@ def _layout(word: str, is_extension: bool, start: int, found: RawName) -> PixelF
 
 def _is_plain(pixel: PixelFormat) -> bool:
     """Whether a depth beside this format's name, as in yuv420p_10bit, changes it."""
-    return pixel.depth == 8 and pixel.planes in (("y",), ("y", "u", "v")) and bool(_chroma_text(pixel))
+    return (
+        pixel.depth == 8 and pixel.planes in (("y",), ("y", "u", "v")) and bool(_chroma_text(pixel))
+    )
 
 
 def _chroma_text(pixel: PixelFormat) -> str | None:

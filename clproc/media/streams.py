@@ -19,6 +19,20 @@ class Source(ABC):
     """Exact for a `FileSource`; otherwise an estimate, for progress."""
     duration: Fraction | None
     """Seconds from the first frame to the end of the last, where that is known beforehand."""
+    files: Sequence[str | int] = ()
+    """The paths or descriptors that it reads, which no output may replace."""
+    activity = "read"
+    """What a profile calls the time that it takes."""
+    timestamped = False
+    """Whether frames have times of their own. If not, frame n has time n."""
+
+    def describe(self) -> dict[str, object]:
+        """What `format` does not say: container, codec, other streams, chapters. Fit for JSON."""
+        return {}
+
+    def extras(self, audio: bool) -> list[str]:
+        """Names what the input holds besides its pictures, for an output that cannot hold it."""
+        return []
 
     @abstractmethod
     def read(self, planes: Planes) -> int | None:
@@ -40,14 +54,10 @@ class FileSource(Source):
     """Uncompressed frames in a regular file: frame n has time n, and any thread may fetch it."""
 
     frame_count: int
-    descriptor: int
 
     @abstractmethod
-    def locate(self, index: int) -> int:
-        """The offset in the file at which a frame's planes lie, end to end."""
-
-    @abstractmethod
-    def read_at(self, index: int, planes: Planes) -> None: ...
+    def read_at(self, index: int, planes: Planes, skip: int = 0) -> None:
+        """Fills `planes` from byte `skip` of a frame, so that threads can share one frame."""
 
 
 class Sink(ABC):
@@ -74,6 +84,8 @@ class Destination(ABC):
 
     format: VideoFormat
     """The frames that the sink wants; the device converts the chain's result to this."""
+    activity = "write"
+    """What a profile calls the time that its sink takes."""
 
     @abstractmethod
     def open(self, time_base: Fraction) -> Sink:

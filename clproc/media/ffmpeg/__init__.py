@@ -1,0 +1,1 @@
+"""Compressed video and stills, through ffmpeg processes."""

@@ -1,0 +1,136 @@
+"""Starts ffmpeg, reads its log, and makes sure that it ends."""
+
+import os
+import re
+import signal
+import subprocess
+import threading
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from clproc.errors import ClprocError
+
+_LOG_LINE = re.compile(
+    r"(?P<origin>(?:\[[^\]]* @ \w+\] )*)"
+    r"\[(?P<level>info|warning|error|fatal|panic)\] (?P<text>.*)",
+    re.DOTALL,
+)
+# What ffmpeg's threads say as they unwind, after the line that gives the cause.
+_ECHOES = re.compile(
+    "Task finished with|Terminating thread|Nothing was written|Conversion failed|Error sending"
+    "|Could not open encoder before|Error opening (in|out)put file |Last message repeated"
+)
+
+
+@dataclass(frozen=True)
+class LogLine:
+    origin: str
+    level: str
+    """Empty for what an encoder's library prints by itself."""
+    text: str
+
+    @property
+    def is_error(self) -> bool:
+        if self.level:
+            return self.level not in ("info", "warning")
+        return "[error]" in self.text
+
+
+def executable() -> str:
+    from imageio_ffmpeg import get_ffmpeg_exe
+
+    try:
+        return str(get_ffmpeg_exe())
+    except RuntimeError:
+        raise ClprocError(
+            "ffmpeg was not found; install it, or name it in IMAGEIO_FFMPEG_EXE"
+        ) from None
+
+
+class Ffmpeg:
+    """A running ffmpeg. A thread drains its log, which would otherwise fill and stop it."""
+
+    def __init__(
+        self,
+        arguments: Sequence[str],
+        *,
+        stdin: int = subprocess.DEVNULL,
+        stdout: int = subprocess.DEVNULL,
+        pass_fds: Sequence[int] = (),
+        watch: Callable[[LogLine], None] = lambda line: None,
+    ) -> None:
+        logging = ["-hide_banner", "-nostats", "-loglevel", "repeat+level+info"]
+        command = [executable(), "-nostdin", *logging, *arguments]
+        try:
+            self._process = subprocess.Popen(
+                command,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=subprocess.PIPE,
+                pass_fds=pass_fds,
+                env={**os.environ, "AV_LOG_FORCE_NOCOLOR": "1"},
+            )
+        except OSError as error:
+            raise ClprocError(
+                f"cannot start {command[0]}: {error.strerror}; check IMAGEIO_FFMPEG_EXE"
+            ) from None
+        self.errors: deque[str] = deque(maxlen=12)
+        """The latest errors, each once."""
+        self._drainer = threading.Thread(target=self._drain, args=(watch,), daemon=True)
+        self._drainer.start()
+
+    @property
+    def running(self) -> bool:
+        return self._process.poll() is None
+
+    def wait(self) -> int:
+        status = self._process.wait()
+        self._drainer.join()
+        return status
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._drainer.join(timeout=1)  # A wrapper script's child may still hold the log open.
+
+    def cause(self) -> str:
+        """Why it failed, in ffmpeg's words."""
+        status = self.wait()
+        if status < 0:
+            return f"ffmpeg was killed ({signal.strsignal(-status)})"
+        return "; ".join(list(self.errors)[:2]) or f"ffmpeg ended with status {status}"
+
+    def _drain(self, watch: Callable[[LogLine], None]) -> None:
+        assert self._process.stderr
+        with self._process.stderr as log:
+            for data in log:
+                text = data.decode(errors="replace").rstrip("\n")
+                match = _LOG_LINE.fullmatch(text)
+                line = LogLine(**match.groupdict()) if match else LogLine("", "", text)
+                error = line.text.strip().rstrip(".")
+                if line.is_error and error not in self.errors and not _ECHOES.search(error):
+                    self.errors.append(error)
+                watch(line)
+
+
+@dataclass(frozen=True)
+class Finished:
+    output: bytes
+    log: list[LogLine]
+    failure: str | None
+
+
+def run(arguments: Sequence[str], pass_fds: Sequence[int] = ()) -> Finished:
+    """Runs ffmpeg to its end, for what it prints."""
+    log: list[LogLine] = []
+    reader, writer = os.pipe()
+    with open(reader, "rb") as output:
+        try:
+            ffmpeg = Ffmpeg(arguments, stdout=writer, pass_fds=pass_fds, watch=log.append)
+        finally:
+            os.close(writer)
+        try:
+            return Finished(output.read(), log, ffmpeg.cause() if ffmpeg.wait() else None)
+        finally:
+            ffmpeg.kill()

@@ -1,0 +1,110 @@
+"""Tells a file that was cut short by its structure: ffmpeg takes most such files for whole."""
+
+import os
+from collections.abc import Callable
+
+Read = Callable[[int, int], bytes]
+
+_OGG_LAST_PAGE = 4
+_MAX_OGG_PAGE = 65307
+_MAX_PARTS = 100_000
+
+
+def cut_short(descriptor: int) -> str | None:
+    """The evidence, if the file is of a kind that shows it."""
+    length = os.fstat(descriptor).st_size
+
+    def read(offset: int, count: int) -> bytes:
+        return os.pread(descriptor, count, offset) if 0 <= offset < length else b""
+
+    start = read(0, 12)
+    if start[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"styp"):
+        return _short_of(_mp4_length(read, length), length)
+    if start.startswith(b"\x1a\x45\xdf\xa3"):
+        return _short_of(_matroska_length(read), length)
+    if start.startswith(b"RIFF"):
+        return _short_of(_riff_length(read), length)
+    if start.startswith(b"\x30\x26\xb2\x75"):
+        return _short_of(_asf_length(read), length)
+    if start.startswith(b"\x06\x0e\x2b\x34"):
+        # The header says where the footer is, once the file has been completed.
+        body = 17 + (read(16, 1)[0] & 0x7F if read(16, 1) >= b"\x80" else 0)
+        return _short_of(int.from_bytes(read(body + 24, 8)), length)
+    if start.startswith(b"OggS"):
+        return None if _ogg_ends(read, length) else "its last page is missing"
+    if start.startswith(b"FLV\x01"):
+        size = int.from_bytes(read(length - 4, 4))
+        is_whole = int.from_bytes(read(length - 4 - size + 1, 3)) == size - 11
+        return None if is_whole else "it ends within a packet"
+    return "it ends within a packet" if _ends_within_ts_packet(read, length) else None
+
+
+def _short_of(declared: int, length: int) -> str | None:
+    return f"it has {length:,} of at least {declared:,} bytes" if declared > length else None
+
+
+def _mp4_length(read: Read, length: int) -> int:
+    offset = 0
+    for _ in range(_MAX_PARTS):
+        box = read(offset, 16)
+        size = int.from_bytes(box[:4])
+        size = int.from_bytes(box[8:]) if size == 1 else size
+        if len(box) < 8 or size < 8:
+            break
+        if offset + size > length:
+            # Cameras append data of their own, which need not be a box.
+            return offset + size if box[4:8] in (b"mdat", b"moov", b"moof") else 0
+        offset += size
+    return 0
+
+
+def _matroska_length(read: Read) -> int:
+    offset = 0
+    for _ in ("the EBML header", "the segment"):
+        data = read(offset + 4, 8)
+        width = 9 - data[0].bit_length() if data else 9
+        if width > 8:
+            return 0
+        unknown = (1 << 7 * width) - 1
+        size = int.from_bytes(data[:width]) & unknown
+        if size == unknown:
+            return 0  # It was written to a pipe.
+        offset += 4 + width + size
+    return offset
+
+
+def _riff_length(read: Read) -> int:
+    offset = end = 0
+    while (chunk := read(offset, 8)).startswith(b"RIFF"):
+        size = int.from_bytes(chunk[4:], "little")
+        if size == 0xFFFFFFFF:
+            return 0  # It was written to a pipe.
+        end = offset + 8 + size
+        offset = end + size % 2
+    return end
+
+
+def _asf_length(read: Read) -> int:
+    header = read(0, 1 << 16)
+    properties = header.find(bytes.fromhex("a1dcab8c47a9cf118ee400c00c205365"))
+    if properties < 0 or header[properties + 88 : properties + 89] in (b"\x01", b"\x03"):
+        return 0  # A broadcast states no size.
+    return int.from_bytes(header[properties + 40 : properties + 48], "little")
+
+
+def _ogg_ends(read: Read, length: int) -> bool:
+    tail = read(max(length - _MAX_OGG_PAGE, 0), _MAX_OGG_PAGE)
+    page = tail[tail.rfind(b"OggS\0") :]
+    if len(page) < 27 or not page[5] & _OGG_LAST_PAGE:
+        return False
+    return len(page) >= 27 + page[26] + sum(page[27 : 27 + page[26]])
+
+
+def _ends_within_ts_packet(read: Read, length: int) -> bool:
+    start = read(0, 1024)
+    # Blu-ray and AVCHD put four bytes before each packet, and some tuners sixteen after.
+    for size, sync in ((188, 0), (192, 4), (204, 0)):
+        if start[sync::size][:5] == b"G" * 5:
+            last = b"".join(read(length - count * size + sync, 1) for count in (1, 2, 3))
+            return length % size != 0 and last != b"GGG"
+    return False

@@ -1,0 +1,50 @@
+"""Raw and Y4M frames into a regular file, each at its own offset, from several threads."""
+
+import os
+
+from clproc.media.atomic import PendingOutput, write_error
+from clproc.media.descriptors import Buffers, Descriptor, remaining
+from clproc.media.streams import Planes, Sink
+
+
+class FileSink(Sink):
+    writers = 2
+
+    def __init__(
+        self, output: PendingOutput, header: bytes, marker: bytes, frame_bytes: int
+    ) -> None:
+        """`header` starts the file, and `marker` each frame."""
+        self._output = output
+        self._header = header
+        self._marker = marker
+        self._stride = len(marker) + frame_bytes
+        try:
+            self._file = Descriptor(os.open(output.path, os.O_RDWR))
+        except OSError as error:
+            raise write_error(output.name, error) from None
+
+    def write(self, index: int, time: int, planes: Planes) -> None:
+        self._put([self._marker, *planes], len(self._header) + index * self._stride)
+
+    def finish(self, end_time: int) -> int:
+        self._put([self._header], 0)
+        try:
+            length = os.fstat(self._file.number).st_size
+            self._file.close()  # A network mount may report a full disk only now.
+        except OSError as error:
+            raise write_error(self._output.name, error) from None
+        self._output.publish()
+        return (length - len(self._header)) // self._stride
+
+    def abort(self) -> None:
+        self._output.discard()
+        self._file.close()
+
+    def _put(self, buffers: Buffers, offset: int) -> None:
+        with self._file as number:
+            while buffers:
+                try:
+                    count = os.pwritev(number, buffers, offset)
+                except OSError as error:
+                    raise write_error(self._output.name, error) from None
+                buffers, offset = remaining(buffers, count), offset + count

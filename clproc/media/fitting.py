@@ -1,0 +1,131 @@
+"""Fits the chain's result to what an output can hold, and says what that costs."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from clproc.errors import UsageError
+from clproc.media.describing import named_pixel
+from clproc.media.options import OutputOptions
+from clproc.messages import Messages
+from clproc.video.colour_tags import same_matrix
+from clproc.video.format import VideoFormat, guess_matrix
+from clproc.video.pixels import PixelFormat
+
+
+def with_pixel(video: VideoFormat, pixel: PixelFormat) -> VideoFormat:
+    """The same pictures in another pixel format, in the range that is usual for its family."""
+    was_rgb = video.pixel.family == "rgb"
+    result = replace(video, pixel=pixel)
+    if pixel.family == "rgb" and not was_rgb:
+        return result.tagged(range="pc")
+    if was_rgb and pixel.family == "yuv":
+        is_wide = video.primaries == "bt2020" and "matrix" in video.guessed
+        matrix = "bt2020nc" if is_wide else video.matrix
+        return result.tagged(range="tv", matrix=matrix, chroma_loc="left")
+    return result
+
+
+def as_requested(video: VideoFormat, options: OutputOptions) -> VideoFormat:
+    """Applies --out-pix-fmt."""
+    if not options.out_pix_fmt:
+        return video
+    pixel, full_range = named_pixel(options.out_pix_fmt)
+    video = with_pixel(video, pixel)
+    return video.tagged(range="pc") if full_range else video
+
+
+def fitted(
+    video: VideoFormat,
+    held: Sequence[PixelFormat],
+    holder: str,
+    options: OutputOptions,
+    messages: Messages,
+) -> VideoFormat:
+    """`video` in the format among `held` that loses least, and then wastes least."""
+    video = as_requested(video, options)
+    wanted = video.pixel
+    pixel = min(held, key=lambda pixel: _cost(wanted, pixel))
+    if pixel.planar() == wanted.planar():
+        return replace(video, pixel=pixel)
+    if options.out_pix_fmt:
+        raise UsageError(f"{holder} cannot hold {wanted.name}; try --out-pix-fmt {pixel.name}")
+    lost = [what for what, amount in _losses(wanted, pixel).items() if amount]
+    if options.lossless and (lost or pixel.family != wanted.family):
+        raise UsageError(f"{holder} cannot hold {wanted.name} losslessly; write a .mkv file")
+    text = f"{holder} cannot hold {wanted.name}, so the output is {pixel.name}"
+    if lost:
+        text += f", which loses {' and '.join(lost)}"
+    elif pixel.family == "yuv" and pixel.sub_y == 1:
+        text += "; more players take --out-pix-fmt yuv420p"
+    messages.warn(text)
+    return with_pixel(video, pixel)
+
+
+def sited(video: VideoFormat, source: VideoFormat, recorded: Collection[str]) -> VideoFormat:
+    """Chroma that the chain moved to a siting that cannot be recorded is resampled to one that can.
+
+    The source's own siting stays, so that untouched pixels come back exactly.
+    """
+    if video.chroma_loc in recorded or video.chroma_loc == source.chroma_loc:
+        return video
+    return video.tagged(chroma_loc="left")
+
+
+def misguessed(video: VideoFormat, tags: Collection[str]) -> list[str]:
+    """Those of these tags that a reader would guess wrongly, were they not written."""
+    is_yuv = video.pixel.family == "yuv"
+    wrong = {
+        "matrix": is_yuv and not same_matrix(video.matrix, guess_matrix(video.width, video.height)),
+        "range": video.range != ("pc" if video.pixel.family == "rgb" else "tv"),
+        "primaries": video.primaries not in ("bt709", "smpte170m", "bt470bg", "smpte240m"),
+        "transfer": video.hdr or video.transfer == "linear",
+        "chroma_loc": is_yuv and video.siting("u") != replace(video, chroma_loc="left").siting("u"),
+        "sar": video.sar != 1,
+        "field_order": video.interlaced,
+    }
+    return [tag for tag, is_wrong in wrong.items() if is_wrong and tag in tags]
+
+
+def warn_of_unrecorded(
+    video: VideoFormat, tags: Collection[str], name: str, messages: Messages
+) -> None:
+    flags = [f"--{tag.replace('_', '-')} {getattr(video, tag)}" for tag in misguessed(video, tags)]
+    if flags:
+        messages.warn(
+            f"{name} cannot record all of the video's tags, and a reader would guess them "
+            f"wrongly; read it with {' '.join(flags)}"
+        )
+
+
+def hdr_metadata(video: VideoFormat) -> list[str]:
+    """Its name, for a list of what an output cannot hold."""
+    return ["HDR10 mastering metadata"] if video.mastering or video.light_level else []
+
+
+def warn_of_dropped(dropped: Sequence[str], name: str, messages: Messages) -> None:
+    if dropped:
+        messages.warn(f"{name} does not keep the input's {', '.join(dropped)}")
+
+
+def _losses(wanted: PixelFormat, pixel: PixelFormat) -> dict[str, int]:
+    """Worst first."""
+    has_colour = wanted.family != "gray"
+    coarser = max(pixel.sub_x // wanted.sub_x, 1) * max(pixel.sub_y // wanted.sub_y, 1) - 1
+    return {
+        "colour": has_colour and pixel.family == "gray",
+        "alpha": wanted.alpha and not pixel.alpha,
+        "chroma resolution": has_colour * coarser,
+        "bit depth": max(wanted.depth - pixel.depth, 0),
+    }
+
+
+def _cost(wanted: PixelFormat, pixel: PixelFormat) -> tuple[int, ...]:
+    return (
+        *_losses(wanted, pixel).values(),
+        pixel.family != wanted.family,
+        pixel.alpha,
+        sum(pixel.plane_bytes(4, 4)),
+        pixel.depth,
+        pixel != wanted,
+        pixel != pixel.planar(),
+    )
