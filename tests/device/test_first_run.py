@@ -1,0 +1,108 @@
+"""Whole processes on a machine that has never run clproc, with its real drivers."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from clproc.device.listing import list_devices
+
+ROOT = Path(__file__).parents[2]
+CLIP = ROOT / "samples" / "clip.y4m"
+BRIGHTEN = ["run", CLIP, "-o", "-", "-q", "-e", "procamp:0.1"]
+BROKEN_COMPILER = {"PYOPENCL_BUILD_OPTIONS": "-Dvalues=1"}
+
+needs_pocl = pytest.mark.skipif(
+    not any("PoCL" in listed.driver for listed in list_devices()), reason="needs PoCL"
+)
+
+
+@pytest.fixture
+def clproc(tmp_path):
+    """Runs clproc with a new home, and without what importing it here put in the environment."""
+    ours = ("CLPROC_", "POCL_", "PYOPENCL_", "CUDA_CACHE_", "XDG_", "LIBRARY_PATH")
+    fresh = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
+    fresh |= {"HOME": tmp_path / "a home", "TMPDIR": tmp_path}
+
+    def run(*arguments, under=(), **environment):
+        command = [*under, sys.executable, "-m", "clproc", *arguments]
+        return subprocess.run(command, env=fresh | environment, cwd=ROOT, capture_output=True)
+
+    return run
+
+
+@pytest.fixture
+def linker(tmp_path):
+    """Gives the environment in which PoCL's `ld` is a shell script."""
+
+    def replace(script):
+        (tmp_path / "ld").write_text(f"#!/bin/bash\n{script}\n")
+        (tmp_path / "ld").chmod(0o755)
+        return {"COMPILER_PATH": tmp_path, "CLPROC_DEVICE": "pocl"}
+
+    return replace
+
+
+def assert_brightened(result):
+    assert (result.returncode, result.stderr) == (0, b"")
+    before, after = (data.partition(b"FRAME")[2] for data in (CLIP.read_bytes(), result.stdout))
+    assert len(after) == len(before) and sum(after) > 1.05 * sum(before)
+
+
+def test_parallel_first_runs_share_a_cache(clproc):
+    with ThreadPoolExecutor(4) as pool:
+        results = list(pool.map(lambda _: clproc(*BRIGHTEN), range(4)))
+    for result in results:
+        assert_brightened(result)
+    assert len({result.stdout for result in results}) == 1
+
+
+def test_an_unwritable_home_gets_a_cache_in_the_temporary_folder(clproc, tmp_path):
+    (tmp_path / "a home").touch()  # not even root can make a folder inside a file
+    assert_brightened(clproc(*BRIGHTEN))
+    assert list(tmp_path.glob("clproc-*/works-*"))
+
+
+def test_a_temporary_cache_that_others_can_write_to_is_not_used(clproc, tmp_path):
+    (tmp_path / "a home").touch()
+    planted = tmp_path / f"clproc-{os.getuid()}"
+    planted.mkdir()
+    planted.chmod(0o777)
+    assert_brightened(clproc(*BRIGHTEN))
+    assert list(tmp_path.glob("clproc-*")) == [planted] and not list(planted.iterdir())
+
+
+def test_success_is_remembered_and_failure_is_not(clproc):
+    failed = clproc("devices", **BROKEN_COMPILER)
+    assert failed.returncode == 3
+    assert b"cannot run a kernel" in failed.stderr and b"Traceback" not in failed.stderr
+    working = clproc("devices")
+    assert working.returncode == 0
+    assert clproc("devices", **BROKEN_COMPILER).stdout == working.stdout
+
+
+@needs_pocl
+def test_a_runtime_that_aborts_is_an_error_and_no_crash(clproc, linker):
+    result = clproc(*BRIGHTEN, **linker("exit 1"))
+    assert (result.returncode, result.stdout) == (3, b"")
+    assert b"linker command failed" in result.stderr
+
+
+@needs_pocl
+def test_pocl_links_without_the_c_development_libraries(clproc, linker):
+    blind_to_the_system = linker(
+        'for word; do [[ $word =~ ^-L/(usr/)?lib && $word != *clproc* ]] || kept+=("$word"); done\n'
+        f'exec {shutil.which("ld")} -nostdlib "${{kept[@]}}"'
+    )
+    assert_brightened(clproc(*BRIGHTEN, **blind_to_the_system))
+
+
+@pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
+def test_under_oclgrind_the_simulator_is_the_device(clproc):
+    [only] = json.loads(clproc("devices", "--json", under=["oclgrind"]).stdout)["devices"]
+    assert "Oclgrind" in only["name"] and only["default"]
