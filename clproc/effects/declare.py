@@ -7,16 +7,16 @@ from typing import Any
 
 from clproc.effects.parameters import Parameter
 from clproc.messages import Messages
-from clproc.plan.stages import Work
-from clproc.video.format import VideoFormat
+from clproc.plan.picture import Picture
 
 
 @dataclass(frozen=True)
 class Clip:
     """The video as it reaches an effect."""
 
-    video: VideoFormat
+    picture: Picture
     duration: Fraction | None
+    """In seconds, where the input states it."""
     messages: Messages
 
 
@@ -27,7 +27,7 @@ class Effect:
     """The first line is the summary; the rest is the definition."""
     parameters: tuple[Parameter[Any], ...]
     """The first takes the bare value."""
-    build: Callable[..., Work]
+    build: Callable[..., Picture]
     """Called with a `Clip`, and with every parameter by keyword."""
     example: str
     """Arguments that show the effect well, as they follow `name:`."""
@@ -53,10 +53,10 @@ def effect(
     *parameters: Parameter[Any],
     example: str = "",
     more_parameters: Callable[[dict[str, Any]], tuple[Parameter[Any], ...]] | None = None,
-) -> Callable[[Callable[..., Work]], Effect]:
+) -> Callable[[Callable[..., Picture]], Effect]:
     """Declares an effect that takes its name from the function and its help from the docstring."""
 
-    def declare(build: Callable[..., Work]) -> Effect:
+    def declare(build: Callable[..., Picture]) -> Effect:
         from inspect import cleandoc
 
         text = cleandoc(build.__doc__ or "")

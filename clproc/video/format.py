@@ -79,7 +79,7 @@ class VideoFormat:
 
     def tagged(self, **tags: object) -> "VideoFormat":
         """A copy in which these fields are stated, and no longer guessed."""
-        return replace(self, guessed=self.guessed - tags.keys(), **tags)  # type: ignore[arg-type]
+        return replace(self, guessed=self.guessed - set(tags), **tags)  # type: ignore[arg-type]
 
     def describe(self) -> str:
         colour = f"{self.matrix}/{self.primaries}/{self.transfer}"

@@ -1,0 +1,133 @@
+"""One device's context, and all that is kept in it from job to job."""
+
+import hashlib
+import os
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from clproc.device.listing import device_name, is_gpu
+from clproc.device.runtime import cl
+from clproc.device.slots import CopiedSlot, MappedSlot, Slot
+from clproc.errors import ClprocError, UsageError
+from clproc.plan.calls import Cube, Table
+from clproc.plan.target import Target
+
+_KEPT_PROGRAMS = 32
+_KEPT_TABLE_BYTES = 64 << 20
+# More would leave a CPU's second-level cache, or keep work-groups off a GPU's cores.
+_CPU_TILE_BYTES, _GPU_TILE_BYTES = 256 << 10, 48 << 10
+
+
+def _target(device: cl.Device, form: str) -> Target:
+    native_clang = device.platform.name == "Portable Computing Language" and not is_gpu(device)
+    local_bytes = device.local_mem_size - 256  # Drivers keep a little for themselves.
+    if form == "cpu":
+        return Target(16, (1, 1), min(local_bytes, _CPU_TILE_BYTES), False, native_clang)
+    if form != "gpu":
+        raise UsageError(f"CLPROC_KERNEL_FORM must be cpu or gpu, not {form!r}")
+    group = (32, min(8, device.max_work_group_size // 32))
+    return Target(1, group, min(local_bytes, _GPU_TILE_BYTES), bool(device.image_support), False)
+
+
+class Device:
+    """Any number of jobs may use it at once."""
+
+    def __init__(self, device: cl.Device, form: str | None = None) -> None:
+        """`form` picks the CPU or the GPU form of the kernels; either runs on any device."""
+        self.name = device_name(device)
+        self.is_gpu = is_gpu(device)
+        self.shares_memory = not self.is_gpu or bool(device.host_unified_memory)
+        own_form = "gpu" if self.is_gpu else "cpu"
+        self.target = _target(device, form or os.environ.get("CLPROC_KERNEL_FORM") or own_form)
+        with self.failures():
+            self.context = cl.Context([device])
+            self._queue = cl.CommandQueue(self.context)
+        self._building, self._keeping = threading.Lock(), threading.Lock()
+        self._programs: OrderedDict[str, cl.Program] = OrderedDict()
+        self._tables: OrderedDict[tuple[object, ...], cl.MemoryObject] = OrderedDict()
+        self._spare_slots: list[Slot] = []
+
+    @contextmanager
+    def failures(self) -> Iterator[None]:
+        """Turns the driver's errors into ones that a user can act on."""
+        status = cl.status_code
+        try:
+            yield
+        except cl.Error as error:
+            full = (
+                status.MEM_OBJECT_ALLOCATION_FAILURE,
+                status.OUT_OF_HOST_MEMORY,
+                status.OUT_OF_RESOURCES,
+                status.INVALID_BUFFER_SIZE,
+            )
+            if error.code in full:
+                raise ClprocError(
+                    f"{self.name} ran out of memory ({error}); lower --depth or the frame size, "
+                    "or choose another --device"
+                ) from None
+            raise ClprocError(f"{self.name} failed: {error}") from None
+
+    def program(self, source: str) -> cl.Program:
+        with self._building:
+            if source not in self._programs:
+                self._programs[source] = self._build(source)
+                if len(self._programs) > _KEPT_PROGRAMS:
+                    self._programs.popitem(last=False)
+            self._programs.move_to_end(source)
+            return self._programs[source]
+
+    def _build(self, source: str) -> cl.Program:
+        try:
+            return cl.Program(self.context, source).build(["-cl-denorms-are-zero"])
+        except cl.Error as error:
+            faults = [line for line in str(error).splitlines() if "error:" in line]
+            if not faults:
+                raise
+            raise ClprocError("a kernel does not compile:\n" + "\n".join(faults[:5])) from None
+
+    def table(self, table: Table | Cube) -> cl.MemoryObject:
+        """The table on the device. Equal tables are sent once."""
+        whole = isinstance(table, Table) and table.values.dtype.kind in "iu"
+        values = np.ascontiguousarray(table.values, np.int32 if whole else np.float32)
+        key = (type(table), values.shape, hashlib.sha1(values.data, usedforsecurity=False).digest())
+        with self._keeping:
+            if key not in self._tables:
+                flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+                buffer = cl.Buffer(self.context, flags, hostbuf=values)
+                as_image = isinstance(table, Cube) and self.target.images
+                self._tables[key] = self._image(buffer, len(values)) if as_image else buffer
+            self._tables.move_to_end(key)
+            found = self._tables[key]
+            while sum(kept.size for kept in self._tables.values()) > _KEPT_TABLE_BYTES:
+                self._tables.popitem(last=False)
+            return found
+
+    def _image(self, buffer: cl.Buffer, points: int) -> cl.Image:
+        """Filled by a copy, since not every driver lets a kernel write a 3D image."""
+        shape = (points,) * 3
+        layout = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
+        image = cl.create_image(self.context, cl.mem_flags.READ_ONLY, layout, shape=shape)
+        cl.enqueue_copy(self._queue, image, buffer, offset=0, origin=(0, 0, 0), region=shape).wait()
+        return image
+
+    def take_slot(self, sizes: tuple[int, ...], mapped: bool) -> Slot:
+        """A slot that an earlier job gave back, or a new one: pinning memory is slow."""
+        kind = MappedSlot if mapped else CopiedSlot
+        with self._keeping:
+            for slot in reversed(self._spare_slots):
+                if slot.sizes == sizes and isinstance(slot, kind):
+                    self._spare_slots.remove(slot)
+                    return slot
+            # Spares make way for the new one, so that changing sizes do not pile up.
+            freed = 0
+            while self._spare_slots and freed < sum(sizes):
+                freed += sum(self._spare_slots.pop(0).sizes)
+        return kind(self._queue, sizes)
+
+    def give_back(self, slots: list[Slot]) -> None:
+        with self._keeping:
+            self._spare_slots += slots

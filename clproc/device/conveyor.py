@@ -1,0 +1,153 @@
+"""One job's queues, kernels and temp buffers. It enqueues work, and never waits for any."""
+
+import struct
+from collections.abc import Callable
+from typing import NamedTuple
+
+from clproc.device.context import Device
+from clproc.device.runtime import cl
+from clproc.device.slots import Events, Queues, Slot
+from clproc.device.timings import Command
+from clproc.plan.calls import Cube, Moment, Table, Timed
+from clproc.plan.passes import Buffer, Launch, Plan
+
+UPLOAD_QUEUES = ("upload-y", "upload-u", "upload-v", "upload-a")
+DOWNLOAD_QUEUE = "download"
+
+
+class _Bound(NamedTuple):
+    """A kernel with its lasting arguments set, and those that change from frame to frame."""
+
+    kernel: cl.Kernel
+    launch: Launch
+    buffers: list[tuple[int, Buffer]]
+    timed: list[tuple[int, Timed]]
+
+
+class Conveyor:
+    def __init__(
+        self, device: Device, plan: Plan, source: str, queues: int, mapped: bool, timed: bool
+    ) -> None:
+        """`source` is the plan's program. `timed` keeps each command in `commands`."""
+        self._device, self._plan, self._mapped, self._timed = device, plan, mapped, timed
+        self.commands: list[Command] = []
+        self._slots: list[Slot] = []
+        self._awaited: Events = []
+        self._last_kernel: Events = []
+
+        properties = cl.command_queue_properties.PROFILING_ENABLE if timed else 0
+        layout = plan.input.pixel.planes
+        places = ["yuva".index(p) if p in "yuva" else number for number, p in enumerate(layout)]
+        self._upload_names = [UPLOAD_QUEUES[place % queues] for place in places]
+        self._queues = {
+            name: cl.CommandQueue(device.context, properties=properties)
+            for name in dict.fromkeys([*self._upload_names, "compute", DOWNLOAD_QUEUE])
+        }
+        # Buffers pass to the host on the download queue and back on an upload queue, whatever
+        # they hold: in one queue, a hand-over would wait behind another that awaits a kernel.
+        self._compute = self._queues["compute"]
+        self._uploads = [self._queues[name] for name in self._upload_names]
+        self._downloads = [self._queues[DOWNLOAD_QUEUE]] * len(plan.output.pixel.planes)
+
+        self._temps = [
+            [cl.Buffer(device.context, cl.mem_flags.READ_WRITE, t.size) for _ in range(t.frames)]
+            for t in plan.temps
+        ]
+        program = device.program(source)
+        self._tables: list[cl.MemoryObject] = []  # A kernel does not keep its arguments alive.
+        self._segments = [[self._bind(program, x) for x in s.launches] for s in plan.segments]
+
+    def _bind(self, program: cl.Program, launch: Launch) -> _Bound:
+        bound = _Bound(cl.Kernel(program, launch.kernel), launch, [], [])
+        for position, value in enumerate(launch.values):
+            if isinstance(value, Buffer):
+                bound.buffers.append((position, value))
+            elif isinstance(value, Timed):
+                bound.timed.append((position, value))
+            elif isinstance(value, Table | Cube):
+                self._tables.append(self._device.table(value))
+                bound.kernel.set_arg(position, self._tables[-1])
+            else:
+                bound.kernel.set_arg(position, value)
+        return bound
+
+    def new_slot(self, sizes: tuple[int, ...]) -> Slot:
+        self._slots.append(self._device.take_slot(sizes, self._mapped))
+        return self._slots[-1]
+
+    def before_filling(self, slot: Slot, used: bool) -> None:
+        """`used` says that the kernels so far may read the slot, and that no later one will."""
+        slot.last_read = self._last_kernel if used else []
+        if self._mapped:
+            slot.before_filling(self._downloads[:1] * len(slot.sizes))
+            self._downloads[0].flush()
+
+    def upload(self, slot: Slot) -> None:
+        events = slot.upload(self._uploads)
+        _flush(self._uploads)
+        self._awaited += events
+        if self._timed:
+            for name, size, event in zip(self._upload_names, slot.sizes, events, strict=True):
+                self.commands.append((name, size, event, slot.last_read))
+
+    def compute(
+        self,
+        timeline: int,
+        moment: Moment,
+        earlier: Callable[[int], int],
+        input_at: Callable[[int], Slot],
+        output: Slot | None,
+    ) -> None:
+        """Makes one frame of a timeline.
+
+        `earlier` turns an offset into the number of a frame of the timeline before, or of the
+        input, and `input_at` gives an input frame's slot. The last timeline needs an `output`.
+        """
+        if output is not None and self._mapped:
+            self._awaited += output.before_storing(self._uploads[:1] * len(output.sizes))
+            self._uploads[0].flush()
+        for kernel, launch, buffers, timed in self._segments[timeline]:
+            for position, (kind, number, offset, _) in buffers:
+                if kind == "temp":
+                    ring = self._temps[number]
+                    own = self._plan.temps[number].timeline == timeline
+                    buffer = ring[(moment.number if own else earlier(offset)) % len(ring)]
+                else:
+                    slot = input_at(earlier(offset)) if kind == "input" else output
+                    assert slot is not None
+                    buffer = slot.buffers[number]
+                kernel.set_arg(position, buffer)
+            for position, argument in timed:
+                value = argument.value(moment)
+                kernel.set_arg(position, struct.pack("=i" if argument.whole else "=f", value))
+            event = cl.enqueue_nd_range_kernel(
+                self._compute, kernel, launch.global_size, launch.local_size, None, self._awaited
+            )
+            self._awaited, self._last_kernel = [], [event]
+            if self._timed:
+                self.commands.append((launch.name, 0, event, []))
+        self._compute.flush()
+
+    def download(self, slot: Slot) -> None:
+        events = slot.download(self._downloads, self._last_kernel)
+        self._downloads[0].flush()
+        if self._timed:
+            for size, event in zip(slot.sizes, events, strict=True):
+                self.commands.append((DOWNLOAD_QUEUE, size, event, self._last_kernel))
+
+    def close(self, reusable: bool) -> None:
+        """Lets the device finish. Slots are `reusable` unless a host thread may still hold one."""
+        for queue in self._queues.values():
+            queue.finish()
+        if reusable:
+            for slot in self._slots:
+                slot.before_storing([self._compute] * len(slot.sizes))
+                slot.events, slot.last_read = [], []
+            self._compute.finish()
+            self._device.give_back(self._slots)
+
+
+def _flush(queues: Queues) -> None:
+    """A queue must be flushed before another waits on its events."""
+    for queue in queues:
+        queue.flush()

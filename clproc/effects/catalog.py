@@ -1,0 +1,24 @@
+"""Finds the effects: whatever the modules of `clproc.effects.library` declare."""
+
+from functools import cache
+from importlib import import_module
+from pkgutil import iter_modules
+
+from clproc.effects import library
+from clproc.effects.declare import Effect
+from clproc.errors import UsageError, unknown
+
+
+@cache
+def all_effects() -> dict[str, Effect]:
+    modules = [
+        import_module(f"{library.__name__}.{m.name}") for m in iter_modules(library.__path__)
+    ]
+    found = [value for m in modules for value in vars(m).values() if isinstance(value, Effect)]
+    return {effect.name: effect for effect in sorted(found, key=lambda effect: effect.name)}
+
+
+def find_effect(name: str) -> Effect:
+    if name not in all_effects():
+        raise UsageError(unknown("effect", name, all_effects()))
+    return all_effects()[name]

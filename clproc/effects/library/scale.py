@@ -1,0 +1,71 @@
+"""Resizing."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from clproc.effects.declare import Clip, effect
+from clproc.effects.parameters import Choice, Size
+from clproc.errors import UsageError
+from clproc.plan.convert import resized
+from clproc.plan.picture import Picture
+from clproc.plan.resample import FILTERS
+from clproc.video.format import MAX_SIDE, VideoFormat
+
+
+def _nearest(length: Fraction, multiple: int) -> int:
+    return max(int(length / multiple + Fraction(1, 2)), 1) * multiple
+
+
+def _following(size: tuple[int, int], aspect: Fraction) -> tuple[int, int]:
+    width, height = size
+    if width < 0:
+        return _nearest(height * aspect, -width), height
+    return width, _nearest(width / aspect, -height)
+
+
+def _fitted(box: tuple[int, int], video: VideoFormat, aspect: Fraction) -> tuple[int, int]:
+    """Square pixels come from shrinking one side, never from enlarging the other."""
+    if aspect < 1 and box[0] > box[1]:
+        box = box[1], box[0]
+    most = min(box[0], video.width), min(box[1], video.height)
+    width = min(Fraction(most[0]), most[1] * aspect)
+    sides = zip((width, width / aspect), most, strict=True)
+    across, down = (min(_nearest(side, 2), max(limit // 2 * 2, 2)) for side, limit in sides)
+    return across, down
+
+
+@effect(
+    Size("size", None, "The new size. -1 follows the display aspect; -2 also keeps it even.", True),
+    Size("fit", None, "A box to shrink into, which turns for portrait video."),
+    Choice("filter", "lanczos", tuple(FILTERS), "Lanczos has 3 lobes; bicubic is Catmull-Rom."),
+    example="160x90",
+)
+def scale(
+    clip: Clip, size: tuple[int, int] | None, fit: tuple[int, int] | None, filter: str
+) -> Picture:
+    """Resizes the picture.
+
+    The filter widens when shrinking, and chroma keeps its siting. A full WxH keeps the display
+    aspect through the SAR; the other forms give square pixels. `fit` only shrinks, and gives
+    even sizes.
+    """
+    video = clip.picture.video
+    aspect = video.width * video.sar / video.height
+    sar = Fraction(1)
+    if fit and not size:
+        width, height = _fitted(fit, video, aspect)
+    elif not size or fit:
+        raise UsageError(
+            "give either a size, as in scale:1280x720, or a box, as in scale:fit=1280x720"
+        )
+    elif min(size) < 0:
+        width, height = _following(size, aspect)
+    else:
+        width, height = size
+        sar = aspect * height / width
+    if max(width, height) > MAX_SIDE:
+        raise UsageError(f"{width}x{height} is past the limit of {MAX_SIDE} pixels a side")
+    scaled = replace(video, width=width, height=height)
+    return resized(
+        clip.picture, scaled if sar == video.sar else scaled.tagged(sar=sar), FILTERS[filter]
+    )

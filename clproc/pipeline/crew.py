@@ -1,0 +1,71 @@
+"""Host threads for one job. Any task's failure ends whatever wait the job is in."""
+
+import threading
+from collections.abc import Callable
+from queue import SimpleQueue
+from typing import Any, Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Task(Generic[T]):
+    __slots__ = ("arguments", "done", "error", "function", "result")
+    result: T
+
+    def __init__(self, function: Callable[..., T], arguments: tuple[Any, ...]) -> None:
+        self.function, self.arguments = function, arguments
+        self.done = False
+        self.error: BaseException | None = None
+
+
+class Crew:
+    """Leaner than concurrent.futures, whose threads would also hold up an exit while blocked."""
+
+    def __init__(self) -> None:
+        self._finished: SimpleQueue[Task[Any]] = SimpleQueue()
+        self._threads: list[tuple[threading.Thread, SimpleQueue[Task[Any] | None]]] = []
+
+    def team(self, size: int) -> Callable[..., Task[Any]]:
+        """Returns a function that gives `function, *arguments` to one of `size` threads.
+
+        Tasks start in order. A thread is started for each of the first tasks.
+        """
+        waiting: SimpleQueue[Task[Any] | None] = SimpleQueue()
+        unstarted = size
+
+        def submit(function: Callable[..., T], *arguments: Any) -> Task[T]:
+            nonlocal unstarted
+            task = Task(function, arguments)
+            waiting.put(task)
+            if unstarted:
+                unstarted -= 1
+                thread = threading.Thread(target=self._work, args=(waiting,), daemon=True)
+                self._threads.append((thread, waiting))
+                thread.start()
+            return task
+
+        return submit
+
+    def _work(self, waiting: "SimpleQueue[Task[Any] | None]") -> None:
+        while task := waiting.get():
+            try:
+                task.result = task.function(*task.arguments)
+            except BaseException as error:
+                task.error = error
+            self._finished.put(task)
+
+    def wait(self, task: Task[T]) -> T:
+        while not task.done:
+            finished = self._finished.get()
+            if finished.error is not None:
+                raise finished.error
+            finished.done = True
+        return task.result
+
+    def dismiss(self, patience: float | None = None) -> None:
+        """Threads end after the tasks that they were given. Waits that long for each."""
+        for _, waiting in self._threads:
+            waiting.put(None)
+        for thread, _ in self._threads:
+            if thread.is_alive():
+                thread.join(patience)

@@ -1,0 +1,40 @@
+"""The device that jobs run on, opened while the first job's input is being probed."""
+
+import threading
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from clproc.errors import ClprocError
+from clproc.messages import Messages
+
+if TYPE_CHECKING:
+    from clproc.device.context import Device
+
+
+class Engine:
+    """Keeps one context, with its kernels, tables and slots, for any number of jobs."""
+
+    def __init__(self, device: "str | Device", messages: Messages) -> None:
+        """`device` is what `--device` says, or a device that is open already."""
+        self._request, self._messages = device, messages
+        self._lock = threading.Lock()
+
+    def start(self) -> None:
+        """Begins to open the device. If that fails, `device` tries again and raises the error."""
+
+        def attempt() -> None:
+            with suppress(ClprocError):
+                _ = self.device
+
+        if isinstance(self._request, str):
+            threading.Thread(target=attempt, daemon=True).start()
+
+    @property
+    def device(self) -> "Device":
+        from clproc.device.choice import choose_device
+        from clproc.device.context import Device
+
+        with self._lock:
+            if isinstance(self._request, str):
+                self._request = Device(choose_device(self._request, self._messages))
+            return self._request

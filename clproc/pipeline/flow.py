@@ -1,0 +1,198 @@
+"""Keeps frames in flight: reading, uploading, computing, downloading and writing all overlap.
+
+The calling thread enqueues all device work. Other threads read into slots and write from them.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from time import perf_counter_ns
+from typing import NamedTuple
+
+from clproc.device.conveyor import Conveyor
+from clproc.device.slots import Slot
+from clproc.device.timings import Command
+from clproc.media.streams import Destination, FileSource, Planes, Sink, Source
+from clproc.pipeline.crew import Crew, Task
+from clproc.pipeline.profiler import Profiler
+from clproc.pipeline.timelines import Due, Timelines
+from clproc.plan.passes import Plan
+
+Progress = Callable[[int, int | None], None]
+
+# One thread reads some 4 GB/s, far less than a bus carries, so a large frame is read in parts.
+_PART_BYTES = 3 << 20
+
+
+@dataclass(frozen=True)
+class Pace:
+    depth: int
+    readers: int
+
+
+class _Writing(NamedTuple):
+    slot: Slot
+    task: Task[None]
+    commands: list[Command]
+
+
+def _between(planes: Planes, start: int, end: int) -> Planes:
+    """Those bytes of a frame."""
+    parts = []
+    for plane in planes:
+        if start < len(plane) and end > 0:
+            parts.append(plane[max(start, 0) : end])
+        start, end = start - len(plane), end - len(plane)
+    return parts
+
+
+class Flow:
+    def __init__(
+        self,
+        source: Source,
+        destination: Destination,
+        plan: Plan,
+        conveyor: Conveyor,
+        pace: Pace,
+        profiler: Profiler | None,
+        progress: Progress | None,
+    ) -> None:
+        self._source, self._destination, self._plan = source, destination, plan
+        self._conveyor, self._depth = conveyor, pace.depth
+        self._profiler, self._progress = profiler, progress
+        self._timelines = Timelines(plan.segments, source.time_base)
+        self._crew = Crew()
+
+        self._readers = pace.readers if isinstance(source, FileSource) else 1
+        self._read_later = self._crew.team(self._readers)
+        size = plan.input.frame_bytes
+        parts = max(1, min(size // _PART_BYTES, self._readers))
+        self._parts = [(size * n // parts, size * (n + 1) // parts) for n in range(parts)]
+        # The first stage that looks across frames finds the input's in their slots.
+        self._held = sum(s.behind + s.ahead for s in plan.segments[1:2])
+        self._inputs: list[Slot] = []
+        self._reading: deque[list[Task[int | None]]] = deque()
+        self._requested = 0
+        self._ended = False
+
+        self._sink: Sink | None = None
+        self._writing: deque[_Writing] = deque()
+        self._made = 0
+
+    def run(self) -> int:
+        """Returns the number of frames in the output. A failure leaves no output."""
+        try:
+            frames = self._move_frames()
+        except BaseException:
+            self._source.close()
+            if self._sink is not None:
+                self._sink.abort()
+            self._crew.dismiss(patience=0.5)
+            self._conveyor.close(reusable=False)
+            raise
+        self._crew.dismiss()
+        self._conveyor.close(reusable=True)
+        return frames
+
+    def _move_frames(self) -> int:
+        for _ in range(self._depth + self._held):
+            self._request()
+        number = 0
+        while self._reading and (time := self._next_time()) is not None:
+            if self._profiler and not number:
+                self._profiler.first_upload()
+            self._conveyor.upload(self._input_at(number))
+            self._make(self._timelines.add(time))
+            if number >= self._held:
+                self._request()
+            number += 1
+        end_time = self._source.end_time()
+        self._make(self._timelines.drain(end_time))
+        while self._writing:
+            self._written()
+        assert self._sink is not None, "a source has at least one frame"
+        started = perf_counter_ns()
+        frames = self._sink.finish(end_time * self._timelines.gives)
+        if self._profiler:
+            self._profiler.host("write", started, 1)
+        return frames
+
+    def _input_at(self, number: int) -> Slot:
+        return self._inputs[number % (self._depth + self._held)]
+
+    def _request(self) -> None:
+        """Starts to read the next frame, into the slot that has been free for longest."""
+        source, number = self._source, self._requested
+        if isinstance(source, FileSource) and number == source.frame_count:
+            return
+        self._requested += 1
+        used = number >= self._depth + self._held
+        if not used:
+            self._inputs.append(self._conveyor.new_slot(self._plan.input.plane_bytes))
+        slot = self._input_at(number)
+        self._conveyor.before_filling(slot, used)
+        tasks = [self._read_later(self._read, slot, number, *part) for part in self._parts]
+        self._reading.append(tasks)
+
+    def _read(self, slot: Slot, number: int, start: int, end: int) -> int | None:
+        if self._ended:
+            return None
+        slot.wait()
+        started = perf_counter_ns()
+        time: int | None = number
+        if isinstance(self._source, FileSource):
+            self._source.read_at(number, _between(slot.planes, start, end), start)
+        else:
+            self._ended = True  # and stays so if the read fails
+            time = self._source.read(slot.planes)
+            self._ended = time is None
+        if self._profiler:
+            self._profiler.host("read", started, min(self._readers, self._depth * len(self._parts)))
+        return time
+
+    def _next_time(self) -> int | None:
+        return [self._crew.wait(task) for task in self._reading.popleft()][0]
+
+    def _make(self, frames: Iterable[Due]) -> None:
+        for timeline, moment, earlier, time in frames:
+            slot = None
+            if timeline == len(self._plan.segments) - 1:
+                full = len(self._writing) == self._depth
+                slot = self._written() if full else self._new_output()
+            self._conveyor.compute(timeline, moment, earlier, self._input_at, slot)
+            if slot is not None:
+                self._conveyor.download(slot)
+                self._deliver(slot, time)
+
+    def _new_output(self) -> Slot:
+        return self._conveyor.new_slot(self._plan.output.plane_bytes)
+
+    def _deliver(self, slot: Slot, time: int) -> None:
+        if self._sink is None:
+            # A runtime can abort in a kernel's first run, so no file exists before that is over.
+            slot.wait()
+            self._sink = self._destination.open(self._timelines.time_base)
+            self._write_later = self._crew.team(min(self._sink.writers, self._depth))
+        task = self._write_later(self._write, self._sink, slot, self._made, time)
+        commands, self._conveyor.commands = self._conveyor.commands, []
+        self._writing.append(_Writing(slot, task, commands))
+        self._made += 1
+
+    def _write(self, sink: Sink, slot: Slot, number: int, time: int) -> None:
+        slot.wait()
+        started = perf_counter_ns()
+        sink.write(number, time, slot.planes)
+        if self._profiler:
+            self._profiler.host("write", started, min(sink.writers, self._depth))
+
+    def _written(self) -> Slot:
+        """Waits until the oldest frame is written, and returns its slot."""
+        slot, task, commands = self._writing.popleft()
+        self._crew.wait(task)
+        if self._profiler:
+            self._profiler.device(commands)
+        if self._progress:
+            expected = self._source.frame_count
+            done = self._made - len(self._writing)
+            self._progress(done, expected and expected * self._timelines.gives)
+        return slot

@@ -1,0 +1,130 @@
+"""Runs one job."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
+from time import perf_counter
+
+from clproc.device.context import Device
+from clproc.device.conveyor import Conveyor
+from clproc.media.opening import open_source, plan_output
+from clproc.media.streams import Destination, Source
+from clproc.messages import Messages
+from clproc.pipeline.compiling import apply_chain, plan_for, program_text
+from clproc.pipeline.engine import Engine
+from clproc.pipeline.explain import explain
+from clproc.pipeline.flow import Flow, Pace, Progress
+from clproc.pipeline.job import Job, Tuning
+from clproc.pipeline.profile import Profile
+from clproc.pipeline.profiler import Profiler
+from clproc.pipeline.report import Report
+from clproc.pipeline.trace import tracing
+from clproc.plan.convert import converted
+from clproc.plan.passes import Plan
+from clproc.plan.picture import Picture
+from clproc.video.pixels import pixel_format, planar_format
+
+# The most that a default ring of input and output slots may take.
+_RING_BYTES = 1 << 30
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A job that has passed every check, and has made no file yet."""
+
+    source: Source
+    destination: Destination
+    plan: Plan
+    device: Device
+
+
+def _first_picture(source: Source, job: Job) -> Picture:
+    """Grey video that is to be written in colour may gain colour from its effects."""
+    picture, wanted = Picture.read(source.format), job.writing.out_pix_fmt
+    pixel = source.format.pixel
+    if pixel.family == "gray" and wanted and pixel_format(wanted).family != "gray":
+        coloured = planar_format("yuv", pixel.depth, alpha=pixel.alpha)
+        return converted(picture, replace(source.format, pixel=coloured)) if job.chain else picture
+    return picture
+
+
+@contextmanager
+def prepare(job: Job, engine: Engine, messages: Messages) -> Iterator[Prepared]:
+    engine.start()
+    with closing(open_source(job.input, job.reading, messages)) as source:
+        picture = apply_chain(_first_picture(source, job), job.chain, source.duration, messages)
+        output = plan_output(
+            job.output, picture.video, source, job.writing, job.overwrite, messages
+        )
+        device, dither = engine.device, job.writing.dither == "auto"
+        plan = plan_for(source.format, picture, output.format, dither, device.target)
+        yield Prepared(source, output, plan, device)
+
+
+def is_mapped(device: Device, tuning: Tuning) -> bool:
+    return tuning.slots == "map" or (tuning.slots == "auto" and device.shares_memory)
+
+
+def pace_of(device: Device, plan: Plan, tuning: Tuning) -> Pace:
+    """A CPU's cores are busy with the kernels, and its cache holds few frames."""
+    cores = os.cpu_count() or 1
+    depth, readers = (8, min(cores, 12)) if device.is_gpu else (4, min(max(cores // 2, 2), 8))
+    fitting = max(2, _RING_BYTES // (plan.input.frame_bytes + plan.output.frame_bytes))
+    return Pace(tuning.depth or min(depth, fitting), readers)
+
+
+def execute(
+    prepared: Prepared,
+    tuning: Tuning = Tuning(),
+    profiler: Profiler | None = None,
+    progress: Progress | None = None,
+) -> int:
+    """Moves every frame from the source to the destination, and returns how many that holds."""
+    device, plan = prepared.device, prepared.plan
+    text, mapped = program_text(plan, device.target), is_mapped(device, tuning)
+    with device.failures():
+        conveyor = Conveyor(device, plan, text, tuning.queues, mapped, profiler is not None)
+        pace = pace_of(device, plan, tuning)
+        return Flow(
+            prepared.source, prepared.destination, plan, conveyor, pace, profiler, progress
+        ).run()
+
+
+def _profiled(job: Job, prepared: Prepared, progress: Progress | None) -> tuple[int, Profile]:
+    activities = {"read": prepared.source.activity, "write": prepared.destination.activity}
+    with ExitStack() as stack:
+        trace = stack.enter_context(tracing(job.trace)) if job.trace else None
+        profiler = Profiler(is_mapped(prepared.device, job.tuning), activities, trace)
+        return execute(prepared, job.tuning, profiler, progress), profiler.finish()
+
+
+def run_job(
+    job: Job, engine: Engine, messages: Messages, progress: Progress | None = None
+) -> Report:
+    """Raises `ClprocError` or `OutputClosed` if the job does not reach its end."""
+    started = perf_counter()
+    profile = None
+    with prepare(job, engine, messages) as prepared:
+        if job.profile or job.trace:
+            frames, profile = _profiled(job, prepared, progress)
+        else:
+            frames = execute(prepared, job.tuning, None, progress)
+    return Report(
+        "ok",
+        job.input,
+        job.output,
+        frames,
+        perf_counter() - started,
+        prepared.device.name,
+        messages.warnings,
+        profile=profile if job.profile else None,
+    )
+
+
+def explain_job(job: Job, engine: Engine, messages: Messages) -> str:
+    with prepare(replace(job, overwrite=True), engine, messages) as prepared:
+        device, plan = prepared.device, prepared.plan
+        slots = "mapped" if is_mapped(device, job.tuning) else "copied"
+        depth = pace_of(device, plan, job.tuning).depth
+        return f"device  {device.name}; {depth} frames in flight, planes {slots}\n{explain(plan)}"

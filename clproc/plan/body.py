@@ -1,0 +1,136 @@
+"""Writes the statements of fused stages: loads, calls and stores for one vector of lanes."""
+
+from collections.abc import Callable, Sequence
+
+from clproc.plan.coding import Channel
+from clproc.plan.passes import Buffer
+from clproc.plan.signature import Place, Signature
+from clproc.plan.stages import Flat, Input, Output, PerPixel, Plane, Sampled, Size, Stage, View
+
+
+class Body:
+    """Each plane is an array of vectors: one, or a whole block's where the plane is the finer.
+
+    The skeleton provides `at`, and with a block also `x`, `y` and the finer planes' `size`.
+    """
+
+    def __init__(
+        self,
+        signature: Signature,
+        place_of: Callable[[Plane], Place],
+        block: Size = (1, 1),
+        coarse: Size | None = None,
+    ) -> None:
+        self._signature, self._place_of = signature, place_of
+        self._block, self._coarse = block, coarse
+        self._names: dict[Plane, str] = {}
+        self._arrays = 0
+        self.lines: list[str] = []
+
+    def _is_fine(self, plane: Plane) -> bool:
+        return self._block != (1, 1) and plane.size != self._coarse
+
+    def _array(self, fine: bool) -> str:
+        self._arrays += 1
+        self.lines.append(f"vf v{self._arrays}[{self._block[0] * self._block[1] if fine else 1}];")
+        return f"v{self._arrays}"
+
+    def _for_each(self, fine: bool, *statements: str) -> None:
+        across, down = self._block
+        if fine:
+            spot = f"const Spot at = block_spot(x, y, k, {across}, {down}, size, field);"
+            self.lines.append(f"FOR_BLOCK(k, {across * down}) {{ {spot} {' '.join(statements)} }}")
+        else:
+            self.lines.append(" ".join(statements).replace("[k]", "[0]"))
+
+    def define(self, plane: Plane, expression: str) -> None:
+        fine = self._is_fine(plane)
+        self._names[plane] = self._array(fine)
+        self._for_each(fine, f"{self._names[plane]}[k] = {expression};")
+
+    def value(self, plane: Plane) -> str:
+        """The array that holds a plane, loaded now if no stage of this kernel made it."""
+        if plane not in self._names:
+            if isinstance(plane.stage, Flat):
+                self.define(plane, self._signature.argument(float(plane.stage.value)))
+            else:
+                self.define(plane, f"load({self._memory(plane)}, at.x, at.y)")
+        return self._names[plane]
+
+    def _memory(self, plane: Plane) -> str:
+        return self._signature.plane(self._place_of(plane))
+
+    def compute(self, stages: Sequence[Stage]) -> None:
+        for stage in stages:
+            if isinstance(stage, PerPixel):
+                self._per_pixel(stage)
+            elif isinstance(stage, Sampled):
+                sources = map(self._memory, stage.inputs)
+                self.define(stage.plane, self._signature.call(stage.call, *sources, "at"))
+            elif isinstance(stage, Output):
+                self._output(stage)
+
+    def keep(self, planes: Sequence[Plane]) -> None:
+        """Stores planes as floats, for later kernels."""
+        for plane in planes:
+            value = self.value(plane)
+            temp = self._signature.plane(self._place_of(plane), written=True)
+            self._for_each(
+                self._is_fine(plane), f"store_codes({temp}, at, float_bits({value}[k]));"
+            )
+
+    def _per_pixel(self, stage: PerPixel) -> None:
+        fine = self._is_fine(stage.inputs[0])
+        shape = "{}, {}".format(*self._block)
+        copies, statements = [], []
+        for plane in stage.inputs:
+            value, copy = self.value(plane), self._array(fine)
+            copies.append(copy)
+            if fine == self._is_fine(plane):
+                statements.append(f"{copy}[k] = {value}[k];")
+            else:
+                self.lines.append(f"spread({value}[0], {copy}, {shape});")
+        leading = [f"&{copy}[k]" for copy in copies] + ["at"] * stage.positional
+        self._for_each(fine, *statements, self._signature.call(stage.call, *leading) + ";")
+        for plane, copy in zip(stage.planes, copies, strict=False):
+            if fine == self._is_fine(plane):
+                self._names[plane] = copy
+            else:
+                self.define(plane, f"averaged({copy}, {shape}, size.x - x * {self._block[0]})")
+
+    def _rounded(self, value: str, channel: Channel, dithered: bool) -> str:
+        scale, bias, largest, shift = channel.coding
+        coding = self._signature.argument((scale, bias, largest, 0))
+        rounding = "dither(at)" if dithered and channel.letter != "a" else "0.5f"
+        return f"(quantised({value}, {coding}, {rounding}) << {shift})"
+
+    def _codes(self, plane: Plane, channel: Channel, dithered: bool) -> str:
+        """A plane that is only moved keeps its codes, and never becomes floats."""
+        if isinstance(plane.stage, Input | View) and self._place_of(plane).coding == channel.coding:
+            return f"load_codes({self._memory(plane)}, at.x, at.y)"
+        return self._rounded(f"{self.value(plane)}[k]", channel, dithered)
+
+    def _output(self, stage: Output) -> None:
+        samples = []
+        for plane, channel in zip(stage.inputs, stage.channels, strict=True):
+            if stage.block != (1, 1) and channel.letter == "y":
+                # YUYV: each group of four bytes holds two neighbouring luma samples.
+                luma = self.value(plane)
+                second = f"{luma}[{int(self._is_fine(plane))}]"
+                for half, later in (("evens", 0), ("odds", 2)):
+                    codes = self._rounded(f"{half}({luma}[0], {second})", channel, stage.dithered)
+                    samples.append((codes, channel.skip + later))
+            else:
+                samples.append((self._codes(plane, channel, stage.dithered), channel.skip))
+        channel, plane = max(zip(stage.channels, stage.inputs, strict=True), key=_group_bytes)
+        place = Place.of_channel(Buffer("output", channel.plane), channel)
+        if channel.group in (1, 2, 4):
+            word = " | ".join(f"{codes} << {8 * skip}" for codes, skip in samples)
+            samples, place = [(word, 0)], place._replace(sample_bytes=channel.group)
+        for codes, skip in samples:
+            memory = self._signature.plane(place._replace(skip=skip), written=True)
+            self._for_each(self._is_fine(plane), f"store_codes({memory}, at, {codes});")
+
+
+def _group_bytes(pair: tuple[Channel, Plane]) -> int:
+    return pair[0].group

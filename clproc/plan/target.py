@@ -1,0 +1,21 @@
+"""What the planner knows of a device."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Target:
+    lanes: int
+    """16 for the CPU form of the kernels, and 1 for the GPU form."""
+    group: tuple[int, int]
+    local_bytes: int
+    images: bool
+    """Whether colour tables are 3D images."""
+    native_clang: bool
+    """Whether the compiler is Clang making native code, so that its builtins pay."""
+
+    def definitions(self) -> str:
+        values = {"LANES": self.lanes, "GROUP_X": self.group[0], "GROUP_Y": self.group[1]}
+        values |= {"CUBE_IS_IMAGE": 1} if self.images else {}
+        values |= {"NATIVE_CLANG": 1} if self.native_clang else {}
+        return "".join(f"#define {name} {value}\n" for name, value in values.items())

@@ -1,0 +1,124 @@
+// The lane types. All maths is written once over `vf` and `vi`, which hold LANES neighbouring
+// samples of a row: 16 on a CPU and one on a GPU.
+
+#define INLINE static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("unroll")
+#define ROLLED _Pragma("unroll 1")
+
+#if LANES == 1
+
+typedef float vf;
+typedef int vi;
+typedef uint vu;
+#define IOTA 0
+#define CONVERT(value, type) ((type)(value))
+#define float_bits as_int
+#define bits_float as_float
+#define USUALLY(condition) (condition)
+
+#else
+
+typedef float16 vf;
+typedef int16 vi;
+typedef uint16 vu;
+#define IOTA ((vi)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15))
+#define float_bits as_int16
+#define bits_float as_float16
+#define convert_vf convert_float16
+#define convert_vi convert_int16
+#define convert_vu convert_uint16
+
+#ifdef NATIVE_CLANG
+// PoCL's own convert_*, vload16, fmin and clamp cost more than the effects that would use them.
+#define CONVERT(value, type) __builtin_convertvector(value, type)
+#define USUALLY(condition) __builtin_expect(!!(condition), 1)
+#else
+#define CONVERT(value, type) convert_##type(value)
+#define USUALLY(condition) (condition)
+#endif
+
+#endif
+
+// LANES values of a scalar type, at any address.
+#if LANES == 1
+#define READ_LANES(space, type, address) (*(space const type *)(address))
+#define WRITE_LANES(space, type, address, value) (*(space type *)(address) = (type)(value))
+#elif defined(NATIVE_CLANG)
+#define LOOSE(type) typedef type##16 __attribute__((aligned(1), may_alias)) loose_##type;
+LOOSE(uchar) LOOSE(ushort) LOOSE(int) LOOSE(float)
+#define READ_LANES(space, type, address) (*(space const loose_##type *)(address))
+#define WRITE_LANES(space, type, address, value) \
+    (*(space loose_##type *)(address) = CONVERT(value, type##16))
+#else
+#define READ_LANES(space, type, address) vload16(0, (space const type *)(address))
+#define WRITE_LANES(space, type, address, value) \
+    vstore16(CONVERT(value, type##16), 0, (space type *)(address))
+#endif
+
+INLINE vf to_float(vi v) { return CONVERT(v, vf); }
+INLINE vi truncated(vf v) { return CONVERT(v, vi); }
+
+// A NaN in `a` gives `b`, so `clamped` always lands within its limits.
+INLINE vf smaller(vf a, vf b) { return a < b ? a : b; }
+INLINE vf larger(vf a, vf b) { return a > b ? a : b; }
+INLINE vf clamped(vf v, float low, float high) { return smaller(larger(v, low), high); }
+INLINE vf magnitude(vf v) { return bits_float(float_bits(v) & 0x7fffffff); }
+INLINE vf blend(vf from, vf to, vf amount) { return from + (to - from) * amount; }
+
+INLINE int least(int a, int b) { return a < b ? a : b; }
+INLINE int most(int a, int b) { return a > b ? a : b; }
+INLINE int within(int i, int count) { return most(least(i, count - 1), 0); }
+
+// The column of each lane, when the first is in column `x`.
+INLINE vf columns(int x) { return (float)x + to_float(IOTA); }
+
+#if LANES == 1
+
+INLINE vi reversed(vi v) { return v; }
+INLINE vf evens(vf first, vf second) { return first; }
+INLINE vf odds(vf first, vf second) { return second; }
+INLINE vf first_half_doubled(vf v) { return v; }
+INLINE vf second_half_doubled(vf v) { return v; }
+INLINE vf look_up(__global const float *table, vi index) { return table[index]; }
+
+#else
+
+INLINE vi reversed(vi v) { return v.sfedcba9876543210; }
+INLINE vf evens(vf first, vf second) { return (vf)(first.even, second.even); }
+INLINE vf odds(vf first, vf second) { return (vf)(first.odd, second.odd); }
+INLINE vf first_half_doubled(vf v) { return v.s0011223344556677; }
+INLINE vf second_half_doubled(vf v) { return v.s8899aabbccddeeff; }
+
+// Lanes on their way to scalar registers. Through memory that is one load each, and `volatile`
+// keeps the compiler from extracting them one by one instead.
+typedef union {
+    vi all;
+    volatile uint lane[LANES];
+} Indices;
+
+INLINE vf look_up(__global const float *table, vi index) {
+    Indices at;
+    at.all = index;
+#define FOUR(i) table[at.lane[i]], table[at.lane[i + 1]], table[at.lane[i + 2]], table[at.lane[i + 3]]
+    return (vf)(FOUR(0), FOUR(4), FOUR(8), FOUR(12));
+#undef FOUR
+}
+
+// Transposes each of the four 4x4 blocks that lie side by side in four vectors.
+INLINE void transpose_fours(vf *a, vf *b, vf *c, vf *d) {
+#define ZIP(p, q, i, j, k, l, m, n, o, r) \
+    (vf)(p.i, q.i, p.j, q.j, p.k, q.k, p.l, q.l, p.m, q.m, p.n, q.n, p.o, q.o, p.r, q.r)
+#define LOW(p, q) ZIP(p, q, s0, s1, s4, s5, s8, s9, sc, sd)
+#define HIGH(p, q) ZIP(p, q, s2, s3, s6, s7, sa, sb, se, sf)
+    const vf p = *a, q = *b, r = *c, s = *d;
+    const vf low_pr = LOW(p, r), high_pr = HIGH(p, r), low_qs = LOW(q, s), high_qs = HIGH(q, s);
+    *a = LOW(low_pr, low_qs);
+    *b = HIGH(low_pr, low_qs);
+    *c = LOW(high_pr, high_qs);
+    *d = HIGH(high_pr, high_qs);
+#undef ZIP
+#undef LOW
+#undef HIGH
+}
+
+#endif

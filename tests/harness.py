@@ -1,0 +1,180 @@
+"""Runs chains on frames in memory. A frame here is a dict of code arrays by channel letter."""
+
+import os
+import subprocess
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from clproc.device.choice import choose_device
+from clproc.device.context import Device
+from clproc.effects.chain import parse_effect
+from clproc.media.streams import Destination, Sink, Source
+from clproc.messages import Messages
+from clproc.pipeline.compiling import apply_chain, plan_for
+from clproc.pipeline.job import Tuning
+from clproc.pipeline.run import Prepared, execute
+from clproc.plan.picture import Picture
+from clproc.video.format import untagged
+from clproc.video.pixels import pixel_format
+from tests.reference.catalog import references
+from tests.reference.frames import decode, unrounded
+
+SAMPLES = Path(__file__).resolve().parents[1] / "samples"
+FORMS = ("cpu", "gpu")
+
+
+@cache
+def device(form=None):
+    """The chosen device, running the CPU or the GPU form of the kernels, or else its own."""
+    return Device(choose_device(os.environ.get("CLPROC_DEVICE", "auto"), Messages()), form)
+
+
+def video_of(width, height, pix_fmt="yuv420p", **tags):
+    return untagged(width, height, pixel_format(pix_fmt), Fraction(25)).tagged(**tags)
+
+
+def random_frames(video, count=1, seed=0):
+    """Every code is as likely, those outside the nominal range too."""
+    random = np.random.default_rng(seed)
+    sizes = {letter: video.channel_size(letter)[::-1] for letter in video.pixel.channels}
+    top = 2**video.pixel.depth
+    return [{c: random.integers(0, top, size) for c, size in sizes.items()} for _ in range(count)]
+
+
+def _channels(video, data):
+    """Views of a frame's bytes, one for each channel."""
+    pixel, views = video.pixel, {}
+    words = data.view("<u2" if pixel.depth > 8 else "u1")
+    for plane in pixel.planes:
+        row, rows = pixel.plane_shape(plane, video.width, video.height)
+        grid, words = np.split(words, [row * rows // pixel.sample_bytes])
+        for letter in set(plane):
+            columns = grid.reshape(rows, -1)[
+                :, plane.index(letter) :: len(plane) // plane.count(letter)
+            ]
+            views[letter] = columns[:, : video.channel_size(letter)[0]]
+    return views
+
+
+def pack(video, frame):
+    data = np.zeros(video.frame_bytes, np.uint8)
+    for letter, view in _channels(video, data).items():
+        view[:] = frame[letter] << video.pixel.shift
+    return data.tobytes()
+
+
+def unpack(video, data):
+    frames = np.frombuffer(data, np.uint8).reshape(-1, video.frame_bytes)
+    shift = video.pixel.shift
+    return [{c: v.astype(int) >> shift for c, v in _channels(video, f).items()} for f in frames]
+
+
+def corpus_file(name):
+    if "CLPROC_CORPUS" not in os.environ:
+        pytest.skip("CLPROC_CORPUS is not set")
+    return Path(os.environ["CLPROC_CORPUS"], name)
+
+
+def ffmpeg(*arguments, input=None):
+    from imageio_ffmpeg import get_ffmpeg_exe
+
+    command = [get_ffmpeg_exe(), "-v", "error", *map(str, arguments)]
+    return subprocess.run(command, input=input, stdout=subprocess.PIPE, check=True).stdout
+
+
+@cache
+def real_frames(video, count=1, path=SAMPLES / "clip.mp4"):
+    """The start of a clip, scaled to this format."""
+    options = ["-s", f"{video.width}x{video.height}", "-pix_fmt", video.pixel.name]
+    return unpack(video, ffmpeg("-i", path, "-frames:v", count, *options, "-f", "rawvideo", "-"))
+
+
+class Frames(Source):
+    def __init__(self, video, frames, times=None):
+        self.format, self.time_base, self.frame_count = video, 1 / video.rate, len(frames)
+        self._times = times or range(len(frames) + 1)
+        self.duration = (self._times[-1] - self._times[0]) * self.time_base
+        self._left = zip(frames, self._times, strict=False)
+
+    def read(self, planes):
+        frame, time = next(self._left, (None, None))
+        data = memoryview(pack(self.format, frame)) if frame else None
+        for plane in planes if frame else ():
+            plane[:], data = data[: len(plane)], data[len(plane) :]
+        return time
+
+    def end_time(self):
+        return self._times[-1]
+
+    def close(self):
+        self._left = iter(())
+
+
+@dataclass
+class Result(Destination, Sink):
+    format: object
+    warnings: list
+
+    def open(self, time_base):
+        self.time_base, self.frames, self.times = time_base, [], []
+        return self
+
+    def write(self, index, time, planes):
+        self.frames += unpack(self.format, b"".join(planes))
+        self.times.append(time * self.time_base)
+
+    def finish(self, end_time):
+        self.end = end_time * self.time_base
+        return len(self.frames)
+
+    def abort(self):
+        self.frames = None
+
+
+def prepared(video, frames, *effects, form=None, output=None, dither=False, times=None):
+    """`output` holds the fields in which the output's format differs from the chain's.
+
+    `times` has one for each frame and one for the end, in frames at the video's rate.
+    """
+    source, messages = Frames(video, frames, times), Messages()
+    chain = [parse_effect(text) for text in effects]
+    picture = apply_chain(Picture.read(video), chain, source.duration, messages)
+    result = Result(replace(picture.video, **output or {}), messages.warnings)
+    plan = plan_for(video, picture, result.format, dither, device(form).target)
+    return Prepared(source, result, plan, device(form))
+
+
+def process(video, frames, *effects, tuning=None, **options):
+    job = prepared(video, frames, *effects, **options)
+    execute(job, tuning or Tuning())
+    return job.destination
+
+
+def expected(video, frames, *effects):
+    """The references composed, as float frames."""
+    clip = [decode(video, frame) for frame in frames]
+    for step in map(parse_effect, effects):
+        clip = references()[step.effect.name].apply(clip, step.values)
+    return clip
+
+
+def worst_error(result, clip):
+    """In codes, from the float frames before they are rounded: 0.5 is perfect."""
+    errors = [0.0]
+    for got, frame in zip(result.frames, clip, strict=True):
+        wanted = unrounded(frame, result.format)
+        assert {c: p.shape for c, p in got.items()} == {c: p.shape for c, p in wanted.items()}
+        errors += [np.abs(got[letter] - wanted[letter]).max() for letter in got]
+    return np.max(errors)
+
+
+def assert_same(frames, others):
+    for frame, other in zip(frames, others, strict=True):
+        assert frame.keys() == other.keys()
+        for letter in frame:
+            np.testing.assert_array_equal(frame[letter], other[letter], err_msg=letter)
