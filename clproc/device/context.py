@@ -5,14 +5,16 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 
+from clproc.device.hush import hushed_compiler
 from clproc.device.listing import device_name, is_gpu
 from clproc.device.runtime import cl
 from clproc.device.slots import CopiedSlot, MappedSlot, Slot
 from clproc.errors import ClprocError, UsageError
+from clproc.plan import foreign
 from clproc.plan.calls import Cube, Table
 from clproc.plan.target import Target
 
@@ -82,9 +84,10 @@ class Device:
 
     def _build(self, source: str) -> cl.Program:
         try:
-            return cl.Program(self.context, source).build(["-cl-denorms-are-zero"])
+            with hushed_compiler() if foreign.has_user_code(source) else nullcontext():
+                return cl.Program(self.context, source).build(["-cl-denorms-are-zero"])
         except cl.Error as error:
-            faults = [line for line in str(error).splitlines() if "error:" in line]
+            faults = foreign.faults(str(error))
             if not faults:
                 raise
             raise ClprocError("a kernel does not compile:\n" + "\n".join(faults[:5])) from None
