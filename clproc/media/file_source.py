@@ -45,7 +45,8 @@ class UncompressedFile(FileSource):
 
     def read_at(self, index: int, planes: Planes, skip: int = 0) -> None:
         if skip or not self._marked:
-            return self._fill(planes, self._offsets[index] + skip)
+            self._fill(planes, self._offsets[index] + skip)
+            return
         line = bytearray(len(y4m.FRAME))
         self._fill([line, *planes], self._offsets[index] - len(line))
         if line != y4m.FRAME:
@@ -83,7 +84,7 @@ def open_raw(name: str, file: Descriptor, options: InputOptions, messages: Messa
     if over and not (options.salvage and count):
         raise raw.uneven_length_error(name, length, video)
     if over:
-        messages.warn(salvaged(name, f"it ends within frame {count}"))
+        messages.warn(salvaged(name, f"frame {count} is incomplete"))
     if raw.looks_deeper(file.number, video):
         other = "yuv420p10le" if video.pixel.shift else "p010le"
         doubt = f"the samples in {name} do not look like {video.pixel.name}"
@@ -102,7 +103,7 @@ def open_y4m(name: str, file: Descriptor, options: InputOptions, messages: Messa
     offsets, fault = (plain, None) if plain else _walk(file.number, len(line), length, video)
     first, most = frame_range(options, video.rate)
     if fault and (most is None or first + most > len(offsets)):
-        evidence = f"it ends within frame {len(offsets)}"
+        evidence = f"frame {len(offsets)} is {fault}"
         if not (options.salvage and offsets):
             if fault == "damaged":
                 raise y4m.lost_frame_error(name, len(offsets))
@@ -150,7 +151,7 @@ def _walk(
         if not y4m.is_frame_line(line) and not y4m.is_cut_frame_line(line):
             return offsets, "damaged"
         if offset + len(line) + frame_bytes > length:
-            return offsets, "truncated"
+            return offsets, "incomplete"
         offsets.append(offset + len(line))
         offset = offsets[-1] + frame_bytes
     return offsets, None

@@ -119,7 +119,7 @@ def parse_raw_name(path: str) -> RawName:
 
     if rate := take("rate", rf"(?<![0-9.])({_NUMBER})_?(?:fps|hz){_END}"):
         found.rate = exact_rate(Fraction(_POINTLESS_RATES.get(rate, rate)))
-    elif rate := take_after("size", "rate", rf"[-_@pi]?({_NUMBER})p?(?![-_]?bit)"):
+    elif rate := take_after("size", "rate", rf"[pi]?[-_@]?({_NUMBER})p?(?![-_]?bit)"):
         found.rate = exact_rate(Fraction(_POINTLESS_RATES.get(rate, rate)))
         if found.rate > _MAX_BARE_RATE:
             found.rate = None
@@ -136,6 +136,9 @@ def parse_raw_name(path: str) -> RawName:
     found.chroma = take(
         "chroma", rf"{_START}(?:yuv|p)?({chromas})(?:(?<!v...)p[0-9]*(?:le)?)?{_END}"
     )
+    if found.chroma and not (found.size or found.depth):  # take_444.yuv
+        found.chroma = None
+        del found.spans["chroma"]
     for word in re.finditer(r"[A-Za-z0-9]+", name):
         is_extension = word.end() == len(name) and name[: word.start()].endswith(".")
         if layout := _layout(word[0].lower(), is_extension, word.start(), found):

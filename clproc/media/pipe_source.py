@@ -57,12 +57,15 @@ class UncompressedPipe(Source):
         try:
             line = self._pipe.read_line(y4m.MAX_LINE) if self._is_y4m else b""
             if line and not y4m.is_frame_line(line) and not y4m.is_cut_frame_line(line):
-                raise y4m.lost_frame_error(self._name, self._seen)
+                if not self._salvage:
+                    raise y4m.lost_frame_error(self._name, self._seen)
+                self._messages.warn(salvaged(self._name, f"frame {self._seen} is damaged"))
+                return False
             count = self._pipe.read_into(planes)
         except OSError as error:
             raise ClprocError(f"cannot read {self._name}: {error.strerror}") from None
         if count < self._frame_bytes and (line or count):
-            evidence = f"it ends within frame {self._seen}"
+            evidence = f"frame {self._seen} is incomplete"
             if not self._is_y4m:
                 evidence += ", or else --size or --pix-fmt is wrong"
             if not self._salvage:

@@ -41,7 +41,7 @@ def parse_header(line: bytes, name: str, messages: Messages) -> VideoFormat:
     def ratio(tag: str) -> Fraction | None:
         match = re.fullmatch(r"([0-9]{1,10})(?::([0-9]{1,10}))?", tags.get(tag, "0"))
         if not match:
-            raise bad(f"{tag + tags[tag]!r} is not a ratio")
+            raise bad(f"{tag + tags[tag][:24]!r} is not a ratio")
         above, below = int(match[1]), int(match[2] or 1)
         return Fraction(above, below) if above and below else None
 
@@ -65,9 +65,9 @@ def parse_header(line: bytes, name: str, messages: Messages) -> VideoFormat:
     chroma = tags.get("C", extensions.get("YSCSS", "420jpeg").lower())
     pixel = (_CHROMAS | _READ_ONLY_CHROMAS).get(chroma)
     if pixel is None:
-        raise bad(f"the pixel format {'C' + chroma!r} is unknown")
+        raise bad(f"the pixel format {'C' + chroma[:24]!r} is unknown")
     if tags.get("I", "?") not in (*_FIELD_ORDERS, "?", "m"):
-        raise bad(f"the interlacing {'I' + tags['I']!r} is unknown")
+        raise bad(f"the interlacing {'I' + tags['I'][:24]!r} is unknown")
     if tags.get("I") == "m":
         messages.warn(
             f"{name} mixes progressive and interlaced frames; "

@@ -13,12 +13,12 @@ TAG_VALUES = {
     "range": ("tv", "pc"),
     "primaries": (
         *_SHARED,
-        *("bt470m", "film", "bt2020", "smpte428", "smpte431", "smpte432", "ebu3213", "vgamut"),
+        *("bt470m", "film", "bt2020", "smpte428", "smpte431", "smpte432", "ebu3213"),
     ),
     "transfer": (
         *_SHARED,
         *("bt470m", "linear", "log100", "log316", "iec61966-2-4", "bt1361e", "iec61966-2-1"),
-        *("bt2020-10", "bt2020-12", "smpte2084", "smpte428", "arib-std-b67", "vlog"),
+        *("bt2020-10", "bt2020-12", "smpte2084", "smpte428", "arib-std-b67"),
     ),
     "chroma_loc": tuple(CHROMA_LOCATIONS),
     "field_order": ("progressive", "tff", "bff"),

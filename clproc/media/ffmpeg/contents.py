@@ -12,7 +12,7 @@ _INPUT = re.compile(r"Input #0, (\S+), from ")
 _DURATION = re.compile(r"  Duration: (\d+):(\d\d):(\d\d\.\d+)")
 _CHAPTER = re.compile(r"    Chapter #0:\d+: start (-?[\d.]+), end (-?[\d.]+)")
 _STREAM = re.compile(
-    r"(?:  |    )Stream #0:(?P<index>\d+)(?:\[\w+\])?(?:\((?P<language>[^)]*)\))?"
+    r"(?:  |    )Stream #0:(?P<index>\d+)(?:\[(?P<id>0x[0-9a-f]+)\])?(?:\((?P<language>[^)]*)\))?"
     r": (?P<kind>\w+): (?P<details>(?P<codec>\w+).*)"
 )
 _TAG = re.compile(r" {4,}(\S.*?) *: (.*)", re.DOTALL)
@@ -27,6 +27,8 @@ class Stream:
     codec: str
     language: str | None
     details: str
+    id: int = 0
+    """Its number in the container: in MPEG-TS, its PID."""
     tags: dict[str, str] = field(default_factory=dict)
     side_data: list[str] = field(default_factory=list)
 
@@ -117,6 +119,7 @@ def parse_contents(log: Iterable[LogLine]) -> Contents:
         elif match := _STREAM.fullmatch(text):
             kind, details = match["kind"].lower(), match["details"]
             stream = Stream(int(match["index"]), kind, match["codec"], match["language"], details)
+            stream.id = int(match["id"] or "0", 16)
             tags, side_data = stream.tags, None
             # A stream is listed under each program that has it.
             if all(known.index != stream.index for known in contents.streams):

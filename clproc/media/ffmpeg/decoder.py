@@ -1,6 +1,5 @@
 """The source for everything that ffmpeg decodes."""
 
-import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,31 +10,27 @@ from clproc.media.describing import as_described
 from clproc.media.descriptors import Descriptor, Stopped
 from clproc.media.ffmpeg import formats
 from clproc.media.ffmpeg.contents import tag
+from clproc.media.ffmpeg.faults import Faults
 from clproc.media.ffmpeg.listing import EVERY_FRAME, TIMES_ONLY, Listing
 from clproc.media.ffmpeg.probe import Packet, Probe
-from clproc.media.ffmpeg.process import LogLine
 from clproc.media.ffmpeg.window import find_window
 from clproc.media.options import InputOptions
 from clproc.media.streams import Planes, Source
 from clproc.media.trim import salvaged, truncated
 from clproc.messages import Messages
 
-_CUT = re.compile(r"partial file|File ended prematurely|Truncating packet|[Uu]nexpected EOF")
-_CORRUPT = re.compile(r"Packet corrupt|corrupt input packet|corrupt decoded frame|concealing \d+")
-_CHANGE = re.compile(r"Reconfiguring filter graph.* changed to (\w+)\(.*?\), (\d+)x(\d+)")
-# In these a bad packet is one lost on the way; in the others it is one that the file ends within.
-_LOSSY_TRANSPORTS = ("mpegts", "hls")
-
 
 @dataclass(frozen=True)
 class Files:
     """What a source reads."""
 
-    paths: Sequence[str]
+    paths: Sequence[str | int]
     held: Descriptor | None = None
     """It keeps a spooled pipe in being."""
     cut: str | None = None
     """The evidence that it is truncated."""
+    may_be_cut: bool = False
+    """Its end looks cut, which damage would confirm."""
     first_number: int | None = None
     """That of a sequence's first still."""
 
@@ -58,17 +53,15 @@ class DecodedSource(Source):
         self.window = find_window(probe, options)
         self.duration = self._estimate_duration()
         self.frame_count = (
-            self.duration and max(1, round(self.duration * self.format.rate))
-        ) or None
+            max(1, round(self.duration * self.format.rate)) if self.duration else None
+        )
         self._files = files
         self._salvage = options.salvage
         self._messages = messages
         self._starting = threading.Lock()
         self._listing: Listing | None = None
         self._closed = self._ended = False
-        self._cut = files.cut
-        self._damage: str | None = None
-        self._change: str | None = None
+        self._faults = Faults(probe, files.cut, is_landing=self.window.seek > 0)
         self._count = self._shift = self._last = self._end = 0
         self._period = max(1, round(1 / (self.format.rate * self.time_base)))
         if probe.is_timed and self.speed != 1:
@@ -106,7 +99,7 @@ class DecodedSource(Source):
             "timecode": contents.timecode,
             "side_data": self.probe.riders,
             "metadata": contents.tags,
-            "truncated": self._cut is not None,
+            "truncated": self._faults.cut is not None,
         }
 
     def extras(self, audio: bool) -> list[str]:
@@ -127,6 +120,7 @@ class DecodedSource(Source):
         else:
             time = self._time_of(packet)
             if self._is_in_window(time):
+                self._faults.is_landing = False
                 self._count += 1
                 self._last, self._end = time, time + self._duration_of(packet)
                 return time
@@ -174,23 +168,10 @@ class DecodedSource(Source):
         with self._starting:
             if self._closed:
                 raise Stopped
-            self._listing = Listing(self.probe, window.seek, listed, delivered, self._watch)
+            self._listing = Listing(self.probe, window.seek, listed, delivered, self._faults.watch)
+        self._messages.detail(self._listing.ffmpeg.command)
         self._packets = self._listing.packets()
         return self._listing
-
-    def _watch(self, line: LogLine) -> None:
-        """Runs on the thread that drains the log."""
-        if line.level == "info" and not line.origin:
-            return  # The listing of the input, whose titles can say anything.
-        is_lossy = self.probe.contents.container in _LOSSY_TRANSPORTS
-        if _CUT.search(line.text) or ("Packet corrupt" in line.text and not is_lossy):
-            self._cut = self._cut or line.text.strip().rstrip(".")
-        elif match := _CHANGE.match(line.text):
-            sides = sorted((self.format.width, self.format.height))
-            if match[1] != self.probe.decoded_as or sorted(map(int, match.group(2, 3))) != sides:
-                self._change = self._change or f"{match[2]}x{match[3]} {match[1]}"
-        elif line.is_error or _CORRUPT.search(line.text):
-            self._damage = self._damage or line.text.strip().rstrip(".")
 
     def _time_of(self, packet: Packet) -> int:
         if not self.timestamped:
@@ -200,7 +181,10 @@ class DecodedSource(Source):
             return packet.time + self._shift
         if (self._last - packet.time - self._shift) * self.time_base > 1:
             self._shift = self._end - packet.time
-            self._messages.warn(f"the timestamps in {self.name} jump back; its parts are joined")
+            self._messages.warn(
+                f"the timestamps in {self.name} jump back; the parts of its video are joined, "
+                "and any audio may be out of step after that"
+            )
         return max(packet.time + self._shift, self._last + 1)
 
     def _duration_of(self, packet: Packet) -> int:
@@ -215,15 +199,16 @@ class DecodedSource(Source):
         return self._count != self.window.frames
 
     def _check_cut(self) -> None:
-        if self._cut and not self._salvage:
-            raise truncated(self.name, self._cut)
-        if self._cut:
-            self._messages.warn(salvaged(self.name, self._cut))
+        if self._faults.cut and not self._salvage:
+            raise truncated(self.name, self._faults.cut)
+        if self._faults.cut:
+            self._messages.warn(salvaged(self.name, self._faults.cut))
 
     def _check_ending(self, listing: Listing) -> None:
         status = listing.ffmpeg.wait()
         if self._closed:
             raise Stopped
+        self._faults.cut = self._faults.cut or self._late_evidence()
         # 255 is how ffmpeg ends on a signal, which says nothing of the input.
         if 0 <= status < 255:
             self._check_cut()
@@ -235,15 +220,28 @@ class DecodedSource(Source):
         if not self._count:
             raise ClprocError(f"cannot decode {self.name}: no frame of it decodes")
 
+    def _late_evidence(self) -> str | None:
+        """Of truncation, known only once all is decoded."""
+        if self._files.may_be_cut and self._faults.damage:
+            return "it ends within a frame"
+        is_whole_sequence = self.first_number is not None and self.window.first is None
+        if is_whole_sequence and self._count < len(self.files):
+            return f"only {self._count} of its {len(self.files)} files decode"
+        if self._files.may_be_cut and self.probe.stream.codec == "hevc":
+            # That decoder says nothing of a frame that stops short.
+            self._messages.warn(f"{self.name} may be truncated; check its last frame")
+        return None
+
     def _finish(self, listing: Listing) -> None:
         self._ended = True
         listing.close()
-        if self._change:
+        if self._faults.change:
             self._messages.warn(
-                f"{self.name} changes to {self._change} in mid-stream; all frames are "
+                f"{self.name} changes to {self._faults.change} in mid-stream; all frames are "
                 f"scaled to {self.format.width}x{self.format.height} {self.format.pixel.name}"
             )
-        if self._damage and not self._cut:
+        if self._faults.damage and not self._faults.cut:
             self._messages.warn(
-                f"{self.name} is damaged, and the decoder concealed what it could ({self._damage})"
+                f"{self.name} is damaged, and the decoder concealed what it could "
+                f"({self._faults.damage})"
             )

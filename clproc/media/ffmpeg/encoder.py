@@ -8,8 +8,9 @@ from clproc.errors import ClprocError, OutputClosed
 from clproc.media.atomic import PendingOutput
 from clproc.media.descriptors import Buffers, Pipe, Stopped
 from clproc.media.ffmpeg import matroska
-from clproc.media.ffmpeg.process import Ffmpeg
+from clproc.media.ffmpeg.process import Ffmpeg, LogLine
 from clproc.media.streams import Planes, Sink
+from clproc.messages import Messages
 from clproc.video.format import VideoFormat
 
 # Older releases of ffmpeg log these and still end with status 0.
@@ -25,6 +26,7 @@ class EncoderSink(Sink):
         time_base: Fraction,
         output: PendingOutput,
         publish: Callable[[int], None],
+        messages: Messages,
         second_frame_error: ClprocError | None = None,
     ) -> None:
         """`publish` takes the number of frames, and gives the output its name."""
@@ -35,15 +37,20 @@ class EncoderSink(Sink):
         self._framing = matroska.Framing(video.frame_bytes, time_base)
         self._count = self._last = 0
         self._aborted = False
+        self._messages = messages
+        self._damage: str | None = None
         reader, writer = os.pipe()
         self._pipe = Pipe(writer, writing=True)
         try:
-            self._ffmpeg = Ffmpeg(arguments, stdin=reader, pass_fds=descriptors)
+            self._ffmpeg = Ffmpeg(
+                arguments, stdin=reader, pass_fds=descriptors, watch=self._watch, guarded=True
+            )
         except BaseException:
             self._pipe.close()
             raise
         finally:
             os.close(reader)
+        messages.detail(self._ffmpeg.command)
 
     def write(self, index: int, time: int, planes: Planes) -> None:
         if self._count and self._second_frame_error:
@@ -62,6 +69,11 @@ class EncoderSink(Sink):
         if status or self._has_logged(*_WRITE_FAILURES):
             raise self._failure()
         self._publish(self._count)
+        if self._damage:
+            self._messages.warn(
+                f"audio or subtitles for {self._output.name} were damaged, "
+                f"and some are left out ({self._damage})"
+            )
         return self._count
 
     def abort(self) -> None:
@@ -75,6 +87,10 @@ class EncoderSink(Sink):
             self._pipe.write(buffers)
         except BrokenPipeError:
             raise self._failure() from None
+
+    def _watch(self, line: LogLine) -> None:
+        if line.is_error and line.origin.startswith(("[aist#", "[sist#")):
+            self._damage = self._damage or line.text.strip()
 
     def _has_logged(self, *phrases: str) -> bool:
         return any(phrase in error for error in self._ffmpeg.errors for phrase in phrases)

@@ -12,7 +12,7 @@ from clproc.media.ffmpeg import process
 from clproc.media.ffmpeg.contents import parse_contents
 from clproc.media.ffmpeg.decoder import DecodedSource, Files
 from clproc.media.ffmpeg.probe import Input, probe
-from clproc.media.ffmpeg.truncation import cut_short
+from clproc.media.ffmpeg.truncation import cut_short, may_be_cut
 from clproc.media.names import STILL_EXTENSIONS, extension
 from clproc.media.options import InputOptions
 from clproc.media.sequences import Numbered
@@ -34,10 +34,10 @@ def open_file(
     else:
         held = file
     try:
-        if held is file and path != "-" and not path.startswith(("/dev/", "/proc/self/fd/")):
+        if held is file and _can_be_named(path):
             source = Input(name, path, _literal_name(path))
         else:
-            source = Input(name, f"/proc/self/fd/{held.number}", descriptors=(held.number,))
+            source = _inherited(name, held.number)
         cut = cut_short(held.number)
         try:
             probed = probe(source)
@@ -45,7 +45,7 @@ def open_file(
             if cut:
                 raise ClprocError(f"{name} is truncated ({cut}), and none of it decodes") from None
             raise
-        files = Files([path, f"/dev/fd/{held.number}"], held, cut)
+        files = Files([held.number], held, cut, may_be_cut(held.number, probed.stream))
         return DecodedSource(probed, files, options, messages)
     except BaseException:
         held.close()
@@ -62,7 +62,7 @@ def open_sequence(
     gap = next((n for n, found in enumerate(numbers, numbers[0]) if n != found), None)
     cut = None if gap is None else f"{sequence.path(gap)} is missing"
     reading = ("-f", "image2", "-pattern_type", "sequence", "-start_number", str(numbers[0]))
-    files = Files([sequence.path(number) for number in numbers], None, cut, numbers[0])
+    files = Files([sequence.path(number) for number in numbers], cut=cut, first_number=numbers[0])
     probed = probe(Input(name, sequence.ffmpeg_pattern(), reading))
     return DecodedSource(probed, files, options, messages)
 
@@ -78,6 +78,17 @@ def read_picture(path: str) -> tuple[VideoFormat, bytearray]:
     with closing(DecodedSource(probed, Files([path]), InputOptions(), Messages())) as source:
         source.read([memoryview(data)])
     return video, data
+
+
+def _can_be_named(path: str) -> bool:
+    """Some names mean another file to ffmpeg, and one of several lines could pass for its log."""
+    is_ours = path in ("-", "/dev/stdin") or path.startswith(("/dev/fd/", "/proc/self/"))
+    return not is_ours and "\n" not in path
+
+
+def _inherited(name: str, descriptor: int) -> Input:
+    """Each ffmpeg opens it anew by this path, and so has its own position in it."""
+    return Input(name, f"/proc/self/fd/{descriptor}", descriptors=(descriptor,))
 
 
 def _literal_name(path: str) -> tuple[str, ...]:
@@ -111,7 +122,7 @@ def _spool(name: str, pipe: Pipe, messages: Messages) -> Descriptor:
 
 def _check_start(name: str, spool: int) -> None:
     """Refuses raw video that lacks its --size now, and not when it has filled the disk."""
-    source = Input(name, f"/proc/self/fd/{spool}", descriptors=(spool,))
+    source = _inherited(name, spool)
     finished = process.run(source.arguments(), source.descriptors)
     if not parse_contents(finished.log).container and cut_short(spool) is None:
         raise UsageError(f"{name} is not Y4M or a known container; for raw video, give --size WxH")

@@ -10,7 +10,8 @@ from clproc.media.ffmpeg.process import Ffmpeg, LogLine
 
 EVERY_FRAME = ("-fps_mode", "passthrough", "-enc_time_base", "filter")
 # This "encoder" passes a pointer, so the checksum that framecrc insists on costs nothing.
-TIMES_ONLY = (*EVERY_FRAME, "-c:v", "wrapped_avframe")
+# Muxers alter a time that goes back, unless it has a decoding time that does not.
+TIMES_ONLY = (*EVERY_FRAME, "-c:v", "wrapped_avframe", "-bsf:v", "setts=pts=PTS:dts=N-1e12")
 
 _MAX_LINE = 4096
 

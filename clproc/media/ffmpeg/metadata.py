@@ -77,6 +77,9 @@ class Metadata:
             return []
         self.arguments += [f"-map_metadata:{to}", f"1:{origin}"]
         copied = []
+        if ";" in (made := tags.get("creation_time", "")):
+            # MP4 has two places for it, and ffmpeg joins them into what no muxer can parse.
+            self.arguments += [f"-metadata:{to}", f"creation_time={made.split(';')[0]}"]
         for key in tags:
             is_private = _LOCATION.search(key) or _MAY_HOLD_LOCATION.search(key)
             if is_private and self._choice != "keep":

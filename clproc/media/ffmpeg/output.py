@@ -80,6 +80,7 @@ class Encoded(TimedDestination):
                 time_base,
                 output,
                 lambda count: self._publish(output, count),
+                self.request.messages,
                 self._one_picture_error,
             )
 
@@ -89,7 +90,9 @@ class Encoded(TimedDestination):
         inputs = ["-f", "matroska", "-nofind_stream_info", "-seek_timestamp", "1"]
         if not self.request.source.timestamped or self.times == "none":
             inputs += ["-r", rate]
-        inputs += [*_tag_arguments(self.format), "-i", "pipe:0"]
+        # Where input and output are tagged alike, ffmpeg finds nothing to convert.
+        tags = _tag_arguments(self.format)
+        inputs += [*tags, "-i", "pipe:0"]
         mapping, last = ["-map", "0:0"], []
         if self._carried:
             source, tracks, metadata = self._carried
@@ -102,7 +105,7 @@ class Encoded(TimedDestination):
             tick = 1 / self.written.rate if self.times == "none" else time_base
             timing = ["-fps_mode:0", "passthrough", "-enc_time_base:0", _ratio(tick)]
         return [
-            *("-y", *inputs, *self._encoding, *timing, *mapping),
+            *("-y", *inputs, *self._encoding, *tags, *timing, *mapping),
             *self._muxing(),
             *self.request.options.encoder_args,
             *("-f", self._container.muxer, f"file:{self._target(output)}"),
@@ -121,8 +124,18 @@ class Encoded(TimedDestination):
         flags = "+frag_keyframe+delay_moov" if is_stream(self.request.path) else "+faststart"
         if self._carried and self._carried[2].needs_free_tags:
             flags += "+use_metadata_tags"
-        # Apple's players take HEVC only under this code.
-        return ["-movflags", flags, *(["-tag:0", "hvc1"] * (self._encoder.codec == "hevc"))]
+        words = ["-movflags", flags]
+        if self._encoder.codec == "hevc":
+            words += ["-tag:0", "hvc1"]  # Apple's players take HEVC only under this code.
+        if self._keeps_uneven_times() and self._encoder.codec in ("h264", "hevc"):
+            # MP4 gives durations in coding order, and reordering would hand them to other frames.
+            words += ["-bf:0", "0"]
+        return words
+
+    def _keeps_uneven_times(self) -> bool:
+        source = self.request.source
+        is_uneven = isinstance(source, DecodedSource) and source.probe.is_uneven
+        return is_uneven and source.timestamped and not self.request.options.out_fps
 
     def _target(self, output: PendingOutput) -> str:
         return self._parts(output).ffmpeg_pattern() if self._sequence else str(output.path)
@@ -223,7 +236,7 @@ def _check_size(request: Request, video: VideoFormat, encoder: Encoder) -> None:
 
 
 def _tag_arguments(video: VideoFormat) -> list[str]:
-    """They describe the encoder's input, so that the output inherits them and nothing converts."""
+    """The tags that the input stated, and those that a player would guess wrongly."""
     needed = fitting.misguessed(video, _TAG_OPTIONS)
     words = []
     for tag, option in _TAG_OPTIONS.items():
@@ -231,7 +244,7 @@ def _tag_arguments(video: VideoFormat) -> list[str]:
             continue
         if tag not in video.guessed or tag in needed:
             value = getattr(video, tag)
-            words += [option, _OPTION_SPELLINGS.get((tag, value), value)]
+            words += [f"{option}:0", _OPTION_SPELLINGS.get((tag, value), value)]
     if video.pixel.family == "rgb":
-        words += ["-colorspace", "rgb", "-color_range", video.range]
+        words += ["-colorspace:0", "rgb", "-color_range:0", video.range]
     return words

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
@@ -11,6 +11,7 @@ from clproc.errors import ClprocError
 from clproc.media.describing import DEFAULT_RATE, MAX_RATE, check_size
 from clproc.media.ffmpeg import formats, process
 from clproc.media.ffmpeg.contents import Contents, Stream, parse_contents, tag
+from clproc.media.names import STILL_EXTENSIONS, VIDEO_EXTENSIONS, extension
 from clproc.video.colour_tags import TAG_VALUES
 from clproc.video.format import Mastering, VideoFormat, untagged
 from clproc.video.rates import exact_rate, usual_rate
@@ -72,6 +73,9 @@ class Probe:
     """ffmpeg's name for the pixel format that its decoder gives."""
     time_base: Fraction
     riders: list[str]
+    """The names of what rides with the pictures and is lost in decoding."""
+    is_uneven: bool
+    """Whether the rate is known to vary by more than a phone's jitter."""
 
     @property
     def is_timed(self) -> bool:
@@ -108,7 +112,7 @@ def probe(source: Input) -> Probe:
     witness = f"showinfo@{os.urandom(6).hex()}"
     finished = process.run(
         [
-            *source.arguments(),
+            *("-thread_type", "slice", *source.arguments()),  # Frame threads would decode many.
             *("-map", "0:V:0", "-vf", f"{witness}=checksum=0", "-frames:v", "1"),
             *("-fps_mode", "passthrough", "-f", "null", "-"),
             *("-map", "0:V:0", "-c", "copy", "-frames:v", str(_SAMPLED_PACKETS)),
@@ -119,7 +123,9 @@ def probe(source: Input) -> Probe:
     contents = parse_contents(finished.log)
     stream = contents.video
     if not contents.container:
-        raise ClprocError(f"{source.name} is not a video that ffmpeg can read: {finished.failure}")
+        is_known = extension(source.name) in VIDEO_EXTENSIONS | STILL_EXTENSIONS
+        remedy = "" if is_known else "; for raw video, give --size WxH"
+        raise ClprocError(f"{source.name} is not a readable video: {finished.failure}{remedy}")
     if stream is None:
         raise ClprocError(f"{source.name} has no video")
     if size := re.search(r", (\d+)x(\d+)", stream.details):
@@ -135,12 +141,13 @@ def probe(source: Input) -> Probe:
     # The first frame's fields win over those of any that followed it.
     fields = dict(reversed(re.findall(r"\b(\w+): ?([\w/-]+)", said)))
     time_base = _ratio(fields["time_base"]) or 1 / DEFAULT_RATE
-    packets = filter(None, map(parse_packet, finished.output.splitlines()))
-    rate = _rate(_ratio(fields["frame_rate"]), time_base, packets)
+    gaps = _gaps(finished.output, time_base)
+    rate = _rate(_ratio(fields["frame_rate"]), gaps)
     side_data = "\n".join([*re.findall("side data - (.*)", said), *stream.side_data])
     riders = [name for words, name in _RIDERS.items() if re.search(words, side_data)]
     video = _with_hdr_metadata(_video_format(fields, rate, stream), side_data)
-    return Probe(source, contents, stream, video, fields["fmt"], time_base, riders)
+    is_uneven = _is_uneven(rate, gaps, stream, contents)
+    return Probe(source, contents, stream, video, fields["fmt"], time_base, riders, is_uneven)
 
 
 def _ratio(text: str) -> Fraction | None:
@@ -148,13 +155,30 @@ def _ratio(text: str) -> Fraction | None:
     return Fraction(above, below) if above > 0 and below > 0 else None
 
 
-def _rate(guess: Fraction | None, time_base: Fraction, packets: Iterable[Packet]) -> Fraction:
+def _gaps(sample: bytes, time_base: Fraction) -> list[Fraction]:
+    """The seconds between the first frames, shortest first."""
+    packets = filter(None, map(parse_packet, sample.splitlines()))
+    listed = [packet.time for packet in packets if packet.time != NO_TIME]
+    times = sorted(set(listed))
+    if len(listed) == _SAMPLED_PACKETS:
+        del times[-_SAMPLED_PACKETS // 4 :]  # Frames between the last ones are yet to come.
+    return sorted((later - earlier) * time_base for earlier, later in pairwise(times))
+
+
+def _is_uneven(
+    rate: Fraction, gaps: Sequence[Fraction], stream: Stream, contents: Contents
+) -> bool:
+    average = re.search(r", ([\d.]+) fps", stream.details)
+    if average and contents.container == "mov":  # Only there is it measured over the whole file.
+        return abs(float(average[1]) / rate - 1) > 0.01
+    return any(abs(gap * rate - 1) > 0.25 for gap in gaps)
+
+
+def _rate(guess: Fraction | None, gaps: Sequence[Fraction]) -> Fraction:
     """ffmpeg's guess is a rate on which all frames fall, which may be far above the real one."""
-    times = sorted({packet.time for packet in packets} - {NO_TIME})
-    gaps = sorted(later - earlier for earlier, later in pairwise(times))
-    typical: Sequence[int] = gaps[len(gaps) // 4 : len(gaps) - len(gaps) // 4]
+    typical = gaps[len(gaps) // 4 : len(gaps) - len(gaps) // 4]
     if len(typical) >= 4:
-        measured = len(typical) / (sum(typical) * time_base)
+        measured = len(typical) / sum(typical, Fraction(0))
         if guess is None or guess > measured * Fraction(6, 5):
             guess = usual_rate(measured)
     if guess is None or guess > MAX_RATE:
@@ -174,7 +198,10 @@ def _video_format(fields: dict[str, str], rate: Fraction, stream: Stream) -> Vid
         "field_order": orders.get(fields["i"]),
     }
     video = untagged(width, height, formats.nearest(fields["fmt"]), rate)
-    video = video.tagged(**{name: text for name, text in said.items() if text in TAG_VALUES[name]})
+    for name, text in said.items():
+        # Another thread's line can follow a value with nothing between them.
+        if values := [value for value in TAG_VALUES[name] if (text or "").startswith(value)]:
+            video = video.tagged(**{name: max(values, key=len)})
     sar = _ratio(fields["sar"])
     return video.tagged(sar=sar) if sar else video
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import signal
 import subprocess
 import threading
@@ -48,6 +49,17 @@ def executable() -> str:
         ) from None
 
 
+def _guard(pid: int) -> "subprocess.Popen[bytes] | None":
+    """A shell that kills `pid` once this process is gone, which closes the shell's stdin."""
+    command = ["/bin/sh", "-c", 'read _; kill -9 "$0"', str(pid)]
+    try:
+        return subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
+    except OSError:
+        return None  # ffmpeg then ends by itself, when it has encoded what it holds.
+
+
 class Ffmpeg:
     """A running ffmpeg. A thread drains its log, which would otherwise fill and stop it."""
 
@@ -59,9 +71,12 @@ class Ffmpeg:
         stdout: int = subprocess.DEVNULL,
         pass_fds: Sequence[int] = (),
         watch: Callable[[LogLine], None] = lambda line: None,
+        guarded: bool = False,
     ) -> None:
+        """Set `guarded` unless it writes to a pipe of ours, which ends it when we are killed."""
         logging = ["-hide_banner", "-nostats", "-loglevel", "repeat+level+info"]
         command = [executable(), "-nostdin", *logging, *arguments]
+        self.command = shlex.join(command)
         try:
             self._process = subprocess.Popen(
                 command,
@@ -75,23 +90,20 @@ class Ffmpeg:
             raise ClprocError(
                 f"cannot start {command[0]}: {error.strerror}; check IMAGEIO_FFMPEG_EXE"
             ) from None
+        self._guard = _guard(self._process.pid) if guarded else None
         self.errors: deque[str] = deque(maxlen=12)
         """The latest errors, each once."""
         self._drainer = threading.Thread(target=self._drain, args=(watch,), daemon=True)
         self._drainer.start()
 
-    @property
-    def running(self) -> bool:
-        return self._process.poll() is None
-
     def wait(self) -> int:
-        status = self._process.wait()
+        status = self._reap()
         self._drainer.join()
         return status
 
     def kill(self) -> None:
         self._process.kill()
-        self._process.wait()
+        self._reap()
         self._drainer.join(timeout=1)  # A wrapper script's child may still hold the log open.
 
     def cause(self) -> str:
@@ -100,6 +112,14 @@ class Ffmpeg:
         if status < 0:
             return f"ffmpeg was killed ({signal.strsignal(-status)})"
         return "; ".join(list(self.errors)[:2]) or f"ffmpeg ended with status {status}"
+
+    def _reap(self) -> int:
+        status = self._process.wait()
+        if self._guard and self._guard.stdin:
+            self._guard.kill()
+            self._guard.wait()
+            self._guard.stdin.close()
+        return status
 
     def _drain(self, watch: Callable[[LogLine], None]) -> None:
         assert self._process.stderr

@@ -3,20 +3,21 @@
 import os
 from collections.abc import Callable
 
+from clproc.media.ffmpeg.contents import Stream
+
 Read = Callable[[int, int], bytes]
 
 _OGG_LAST_PAGE = 4
 _MAX_OGG_PAGE = 65307
 _MAX_PARTS = 100_000
+_PS_PACK = b"\0\0\1\xba"
+_TS_TAIL_PACKETS = 1000
+_TS_PAYLOAD, _TS_PADDING = 0x10, 0x20
 
 
 def cut_short(descriptor: int) -> str | None:
     """The evidence, if the file is of a kind that shows it."""
-    length = os.fstat(descriptor).st_size
-
-    def read(offset: int, count: int) -> bytes:
-        return os.pread(descriptor, count, offset) if 0 <= offset < length else b""
-
+    read, length = _reader(descriptor)
     start = read(0, 12)
     if start[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"styp"):
         return _short_of(_mp4_length(read, length), length)
@@ -36,7 +37,39 @@ def cut_short(descriptor: int) -> str | None:
         size = int.from_bytes(read(length - 4, 4))
         is_whole = int.from_bytes(read(length - 4 - size + 1, 3)) == size - 11
         return None if is_whole else "it ends within a packet"
+    if start.startswith(b"GIF8"):
+        return None if b"\0;" in read(max(length - 64, 0), 64) else "its trailer is missing"
+    if start.startswith(b"\x1f\x07\0"):
+        frame_bytes = 144_000 if start[3:4] >= b"\x80" else 120_000
+        return "it ends within a DV frame" if length % frame_bytes else None
+    if start.startswith(_PS_PACK):
+        return _short_of(_ps_length(read, length), length)
     return "it ends within a packet" if _ends_within_ts_packet(read, length) else None
+
+
+def may_be_cut(descriptor: int, stream: Stream) -> bool:
+    """Whether the file ends as a cut one does, and few whole ones do."""
+    read, length = _reader(descriptor)
+    if read(0, 4) == b"nut/":
+        return read(length - int.from_bytes(read(length - 12, 8)), 2) != b"NX"  # Its index.
+    if not (layout := _ts_layout(read)):
+        return False
+    size, sync = layout
+    tail = read(length - min(length // size, _TS_TAIL_PACKETS) * size, _TS_TAIL_PACKETS * size)
+    for start in reversed(range(sync, len(tail), size)):
+        header = int.from_bytes(tail[start : start + 4])
+        if header >> 8 & 0x1FFF == stream.id and header & _TS_PAYLOAD:
+            return not header & _TS_PADDING  # A whole frame fills its last packet 1 time in 184.
+    return False
+
+
+def _reader(descriptor: int) -> tuple[Read, int]:
+    length = os.fstat(descriptor).st_size
+
+    def read(offset: int, count: int) -> bytes:
+        return os.pread(descriptor, count, offset) if 0 <= offset < length else b""
+
+    return read, length
 
 
 def _short_of(declared: int, length: int) -> str | None:
@@ -100,11 +133,29 @@ def _ogg_ends(read: Read, length: int) -> bool:
     return len(page) >= 27 + page[26] + sum(page[27 : 27 + page[26]])
 
 
-def _ends_within_ts_packet(read: Read, length: int) -> bool:
+def _ps_length(read: Read, length: int) -> int:
+    """Walks the last pack of an MPEG program stream."""
+    start = max(length - (1 << 17), 0)
+    offset = start + read(start, 1 << 17).rfind(_PS_PACK)
+    pack = read(offset, 14)
+    if not pack.startswith(_PS_PACK) or len(pack) < 14:
+        return 0
+    offset += 14 + (pack[13] & 7) if pack[4] >> 6 == 1 else 12  # MPEG-2, or MPEG-1
+    while (packet := read(offset, 6))[:3] == b"\0\0\1" and packet[3:4] > b"\xba":
+        offset += 6 + int.from_bytes(packet[4:])
+    return offset
+
+
+def _ts_layout(read: Read) -> tuple[int, int] | None:
+    """A packet's size, and its sync byte's place: Blu-ray and some tuners add bytes of theirs."""
     start = read(0, 1024)
-    # Blu-ray and AVCHD put four bytes before each packet, and some tuners sixteen after.
-    for size, sync in ((188, 0), (192, 4), (204, 0)):
-        if start[sync::size][:5] == b"G" * 5:
-            last = b"".join(read(length - count * size + sync, 1) for count in (1, 2, 3))
-            return length % size != 0 and last != b"GGG"
-    return False
+    layouts = ((188, 0), (192, 4), (204, 0))
+    return next(((size, sync) for size, sync in layouts if start[sync::size][:5] == b"G" * 5), None)
+
+
+def _ends_within_ts_packet(read: Read, length: int) -> bool:
+    if not (layout := _ts_layout(read)):
+        return False
+    size, sync = layout
+    last = b"".join(read(length - count * size + sync, 1) for count in (1, 2, 3))
+    return length % size != 0 and last != b"GGG"
