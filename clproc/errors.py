@@ -25,6 +25,20 @@ class OutputClosed(Exception):
     """The reader of the output pipe has gone, which ends a run quietly."""
 
 
+def describe(error: BaseException) -> str:
+    """A line or two in place of a traceback."""
+    if isinstance(error, ClprocError):
+        return str(error)
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, MemoryError):
+        return "out of memory; try a lower --depth"
+    return (
+        f"a fault in clproc: {type(error).__name__}: {error}\n"
+        "Set CLPROC_TRACEBACK=1 to see where it happened."
+    )
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """The message for a misspelt name: the nearest known one, or else all of them."""
     import difflib

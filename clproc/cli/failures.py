@@ -3,7 +3,7 @@
 import click
 
 from clproc.cli import signals
-from clproc.errors import ClprocError
+from clproc.errors import ClprocError, describe
 
 
 def explain_failure(error: BaseException) -> tuple[int, str]:
@@ -16,11 +16,4 @@ def explain_failure(error: BaseException) -> tuple[int, str]:
         context = error.ctx if isinstance(error, click.UsageError) else None
         hint = f"\nSee '{context.command_path} --help'." if context else ""
         return error.exit_code, error.format_message() + hint
-    if isinstance(error, OSError) and error.strerror:
-        return 1, f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    if isinstance(error, MemoryError):
-        return 1, "out of memory; try a lower --depth"
-    return 1, (
-        f"a fault in clproc: {type(error).__name__}: {error}\n"
-        "Set CLPROC_TRACEBACK=1 to see where it happened."
-    )
+    return 1, describe(error)

@@ -43,6 +43,7 @@ class Device:
         self.name = device_name(device)
         self.is_gpu = is_gpu(device)
         self.shares_memory = not self.is_gpu or bool(device.host_unified_memory)
+        self.memory_bytes: int = device.global_mem_size
         own_form = "gpu" if self.is_gpu else "cpu"
         self.target = _target(device, form or os.environ.get("CLPROC_KERNEL_FORM") or own_form)
         with self.failures():

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from clproc.errors import ClprocError
+from clproc.media.supervision import supervisor
 
 _TEMP_NAME = re.compile(r"\.clproc-(?P<host>[0-9a-f]{8})-[0-9a-f]{12}(\.\w+)?")
 # Some network mounts keep locks to one host, so another host's file must also have gone quiet.
@@ -78,6 +79,7 @@ class PendingOutput:
                 self.path, self._lock = _create_locked(Path(os.path.realpath(path)))
             except OSError as error:
                 raise write_error(path, error) from None
+            supervisor.get().on_stop(self.discard)
 
     def parts_folder(self) -> Path:
         """Where an output of many files gathers. It goes when the hidden file goes."""
@@ -92,7 +94,7 @@ class PendingOutput:
         """Gives the file its name, or else each of `parts` its own."""
         if self.is_stream:
             return
-        with self._settling:
+        with supervisor.get().publishing(self.path, self.name), self._settling:
             if self._lock is None:
                 raise ClprocError(f"{self.name} was abandoned before it was complete")
             new: list[str] = []

@@ -11,6 +11,7 @@ from typing import Literal
 from clproc.media.atomic import PendingOutput, clear_leftovers
 from clproc.media.options import OutputOptions
 from clproc.media.streams import Destination, Sink, Source
+from clproc.media.supervision import supervisor
 from clproc.media.timing import Clock, ConstantRate, RateWatch, Unrounded, fine_time_base
 from clproc.messages import Messages
 from clproc.video.format import VideoFormat
@@ -41,7 +42,7 @@ class Request:
         """The output's hidden file, for a sink to take over; it goes if the block fails."""
         output = PendingOutput(path or self.path, self.overwrite)
         try:
-            if not output.is_stream:
+            if not output.is_stream and not supervisor.get().clears_leftovers:
                 clear_leftovers(os.path.dirname(output.path))
             yield output
         except BaseException:

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextvars import copy_context
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
@@ -39,7 +40,10 @@ class Crew:
             waiting.put(task)
             if unstarted:
                 unstarted -= 1
-                thread = threading.Thread(target=self._work, args=(waiting,), daemon=True)
+                for_this_job = copy_context().run
+                thread = threading.Thread(
+                    target=for_this_job, args=(self._work, waiting), daemon=True
+                )
                 self._threads.append((thread, waiting))
                 thread.start()
             return task

@@ -1,8 +1,8 @@
 """Runs one job."""
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from time import perf_counter
 
@@ -100,12 +100,19 @@ def _profiled(job: Job, prepared: Prepared, progress: Progress | None) -> tuple[
 
 
 def run_job(
-    job: Job, engine: Engine, messages: Messages, progress: Progress | None = None
+    job: Job,
+    engine: Engine,
+    messages: Messages,
+    progress: Progress | None = None,
+    admit: Callable[[Prepared], AbstractContextManager[object]] = nullcontext,
 ) -> Report:
-    """Raises `ClprocError` or `OutputClosed` if the job does not reach its end."""
+    """Raises `ClprocError` or `OutputClosed` if the job does not reach its end.
+
+    `admit` surrounds the part that takes memory, and may hold it back until there is some.
+    """
     started = perf_counter()
     profile = None
-    with prepare(job, engine, messages) as prepared:
+    with prepare(job, engine, messages) as prepared, admit(prepared):
         if job.profile or job.trace:
             frames, profile = _profiled(job, prepared, progress)
         else:

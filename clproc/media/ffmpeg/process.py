@@ -11,6 +11,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from clproc.errors import ClprocError
+from clproc.media.supervision import supervisor
 
 _LOG_LINE = re.compile(
     r"(?P<origin>(?:\[[^\]]* @ \w+\] )*)"
@@ -95,6 +96,7 @@ class Ffmpeg:
         """The latest errors, each once."""
         self._drainer = threading.Thread(target=self._drain, args=(watch,), daemon=True)
         self._drainer.start()
+        supervisor.get().on_stop(self.kill)
 
     def wait(self) -> int:
         status = self._reap()
