@@ -1,18 +1,21 @@
 // Powers and matrices. The runtimes' own pow, exp2 and log2 are many times slower on a CPU, and
 // differ between devices.
 
-// Relative error under 3e-7. Below -126 it gives 2^-126.
-INLINE vf power_of_two(vf x) {
-    x = clamped(x, -126.0f, 127.0f);
-    const vi biased = truncated(x + 127.5f);
-    const vf f = x - to_float(biased - 127);
+// For `x` from -126 to 127. Relative error under 3e-7.
+INLINE vf bounded_power_of_two(vf x) {
+    // Adding 1.5 * 2^23 rounds `x` into the low bits, where 127 more makes it an exponent.
+    const float shifter = 12582912.0f + 127.0f;
+    const vf shifted = x + shifter, f = x - (shifted - shifter);
     const vf series =
-        1.0f + f * (0.69314718f + f * (0.24022212f + f * (0.055503407f +
-               f * (0.0096707683f + f * 0.0013395280f))));
-    return series * bits_float(biased << 23);
+        1.0f + f * (0.69314698f + f * (0.24022242f + f * (0.055507338f +
+               f * (0.0096715232f + f * 0.0013264757f))));
+    return series * bits_float(float_bits(shifted) << 23);
 }
 
-// For positive `x`. Absolute error under 2e-7 near 1, and relative error under 2e-7 elsewhere.
+// Below -126 it gives 2^-126, and above 127 it gives 2^127.
+INLINE vf power_of_two(vf x) { return bounded_power_of_two(clamped(x, -126.0f, 127.0f)); }
+
+// For positive, normal `x`. The error is under 2e-7, or 2e-7 of the result if that is more.
 INLINE vf binary_log(vf x) {
     const vi exponent = (float_bits(x) - 0x3f3504f3) >> 23;  // leaves a mantissa around 1
     const vf mantissa = bits_float(float_bits(x) - exponent * (1 << 23));
@@ -20,9 +23,16 @@ INLINE vf binary_log(vf x) {
     return to_float(exponent) + t * (2.8853913f + square * (0.96147063f + square * 0.59897388f));
 }
 
-// Zero where `x` is not positive.
+// Zero where `x` is not positive. For results up to 1 and exponents from 0.1 to 10, the error is
+// under 1e-6.
 INLINE vf power(vf x, float exponent) {
     return x > 0.0f ? power_of_two(binary_log(x) * exponent) : 0.0f;
+}
+
+// An S from 0 to 1, flat outside them.
+INLINE vf eased(vf x) {
+    x = clamped(x, 0.0f, 1.0f);
+    return x * x * (3.0f - 2.0f * x);
 }
 
 // Three rows of a matrix, each with an offset in `w`.

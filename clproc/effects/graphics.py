@@ -1,6 +1,7 @@
 """Colours and stills, converted to the video that they are drawn on."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clproc.video import colour, light
 from clproc.video.format import VideoFormat
@@ -9,7 +10,7 @@ from clproc.video.format import VideoFormat
 _WIDE_PRIMARIES = ("bt2020", "smpte431", "smpte432")
 
 
-def colours_in(video: VideoFormat, rgb: light.Values) -> light.Values:
+def colours_in(video: VideoFormat, rgb: NDArray[np.floating]) -> light.Values:
     """From [..., 3] of BT.709 R'G'B' to the video's own planes. White is reference white."""
     primaries = video.primaries if video.primaries in _WIDE_PRIMARIES else "bt709"
     if video.hdr or video.transfer == "linear" or primaries != "bt709":

@@ -18,10 +18,8 @@ REFERENCE_WHITE, PQ_PEAK, HLG_PEAK = 203.0, 10000.0, 1000.0
 
 # The cameras' curves differ, but all their video is made for a BT.1886 display.
 VIDEO_GAMMA = 2.4
-GAMMAS = {
-    **dict.fromkeys(("bt709", "smpte170m", "smpte240m", "bt2020-10", "bt2020-12"), VIDEO_GAMMA),
-    **{"iec61966-2-4": VIDEO_GAMMA, "bt470m": 2.2, "bt470bg": 2.8, "linear": 1.0},
-}
+_CAMERA_CURVES = ("bt709", "smpte170m", "smpte240m", "bt2020-10", "bt2020-12", "iec61966-2-4")
+GAMMAS = dict.fromkeys(_CAMERA_CURVES, VIDEO_GAMMA) | {"bt470m": 2.2, "bt470bg": 2.8, "linear": 1.0}
 
 # CIE xy of red, green, blue and white, from ITU-T H.273.
 _D65, _C = (0.3127, 0.3290), (0.310, 0.316)
