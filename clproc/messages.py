@@ -19,6 +19,10 @@ class Messages:
             self.warnings.append(text)
             self._show("warning", text)
 
+    def relay(self, level: Level, text: str) -> None:
+        """Shows what another job said, and keeps nothing."""
+        self._show(level, text)
+
     def note(self, text: str) -> None:
         """A choice made for the user; `-q` hides it."""
         self._show("note", text)

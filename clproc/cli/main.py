@@ -19,6 +19,7 @@ from clproc.errors import OutputClosed, UsageError, unknown
 # Each is the function of that name in clproc/cli/NAME.py.
 COMMANDS = (
     "run",
+    "batch",
     "info",
     "devices",
     "effects",

@@ -47,7 +47,10 @@ class Trace:
         self._event(row, ph="X", name=name, ts=start / 1000, dur=length / 1000, args=details)
 
     def _event(self, row: tuple[str, int], **fields: object) -> None:
-        self._file.write(self._separator + json.dumps({"pid": 1, "tid": self._rows[row], **fields}))
+        self.add(pid=1, tid=self._rows[row], **fields)
+
+    def add(self, **event: object) -> None:
+        self._file.write(self._separator + json.dumps(event))
         self._separator = ",\n"
 
 

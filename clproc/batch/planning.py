@@ -1,0 +1,122 @@
+"""Decides every input's output, and checks the whole plan before any work starts."""
+
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from clproc.batch.inputs import Found
+from clproc.batch.journal import Journal, State, refusal
+from clproc.batch.settings import settings_digest
+from clproc.effects.lut_files import load_lut
+from clproc.errors import ClprocError, UsageError, describe
+from clproc.media.fitting import as_requested
+from clproc.media.names import RAW_EXTENSIONS, extension, parse_raw_name, renamed_for
+from clproc.media.opening import open_source
+from clproc.media.sequences import numbered
+from clproc.messages import Messages
+from clproc.pipeline.compiling import apply_chain
+from clproc.pipeline.job import Job
+from clproc.plan.picture import Picture
+from clproc.video.format import VideoFormat
+
+
+@dataclass(slots=True)
+class Item:
+    """One input's part of the plan."""
+
+    input: str
+    output: str | None = None
+    place: str | None = None
+    """The output's path within the output folder."""
+    size: int = 0
+    state: State = State.MISSING
+    problem: str | None = None
+    """Why it fails without being run."""
+
+
+class Planner:
+    def __init__(self, template: Job, journal: Journal | None, ext: str | None) -> None:
+        """`template` is every job but for its files. Without a journal, nothing is written."""
+        self._template, self._journal = template, journal
+        self._suffix = ext and f".{ext}"
+        self._formats: dict[object, VideoFormat] = {}
+        if self._suffix and not _is_writable(self._suffix):
+            raise UsageError(f"cannot write {self._suffix} files; try --ext mp4, mkv, mov or y4m")
+        for step in template.chain:
+            if step.effect.name == "lut3d":  # A bad table is one error, not one for every file.
+                load_lut(step.values["file"])
+
+    def plan(self, inputs: Sequence[Found]) -> list[Item]:
+        sources = [os.path.realpath(found.path) for found in inputs]
+        readers = dict(zip(sources, inputs, strict=True))
+        items: list[Item] = []
+        claims: dict[str, tuple[str, str]] = {}
+        for found, source in zip(inputs, sources, strict=True):
+            item = self._item(found)
+            target = os.path.realpath(item.output) if item.output else source
+            if item.output and target in readers:
+                raise UsageError(
+                    f"the output of {found.path} would replace the input {readers[target].path}; "
+                    "choose another folder with -o"
+                )
+            if target not in claims:
+                claims[target] = source, found.path
+                items.append(item)
+            elif claims[target][0] != source:
+                raise UsageError(
+                    f"{claims[target][1]} and {found.path} would both become {item.output}; "
+                    "name a folder above them, rename one, or run them in separate batches"
+                )
+        return items
+
+    def _item(self, found: Found) -> Item:
+        item = Item(found.path, problem=found.problem)
+        if item.problem:
+            return item
+        try:
+            item.size = os.path.getsize(item.input)
+            if self._journal is not None:
+                item.place = self._place(found)
+                item.output = os.path.join(self._journal.folder, item.place)
+                settings = settings_digest(replace(self._template, input=item.input))
+                item.state = self._journal.state(item.place, item.input, settings)
+                if item.state.is_anothers and not self._template.overwrite:
+                    raise refusal(item.output, item.state)
+        except (ClprocError, OSError) as error:
+            item.problem = describe(error)
+        return item
+
+    def _place(self, found: Found) -> str:
+        stem, own_suffix = os.path.splitext(found.place)
+        place = stem + (self._suffix or own_suffix)
+        if not _is_writable(extension(place)):
+            raise UsageError(f"{found.path}: cannot write that type of file; add --ext mkv")
+        if numbered(place):
+            raise UsageError(f"{place} would name a sequence of stills; use `clproc run`")
+        is_raw = not RAW_EXTENSIONS.isdisjoint({extension(place), extension(found.path)})
+        if is_raw and parse_raw_name(place).spans:
+            return renamed_for(place, self._output_format(found.path))
+        return place
+
+    def _output_format(self, input: str) -> VideoFormat:
+        job, unheard = self._template, Messages()  # The job itself says all this again.
+        with closing(open_source(input, job.reading, unheard)) as source:
+            key = source.format, source.duration
+        if key not in self._formats:
+            picture = apply_chain(Picture.read(source.format), job.chain, source.duration, unheard)
+            video = as_requested(picture.video, job.writing)
+            self._formats[key] = replace(video, rate=job.writing.out_fps or video.rate)
+        return self._formats[key]
+
+
+def is_uncompressed(suffix: str) -> bool:
+    return suffix == ".y4m" or suffix in RAW_EXTENSIONS
+
+
+def _is_writable(suffix: str) -> bool:
+    if is_uncompressed(suffix.lower()):
+        return True
+    from clproc.media.ffmpeg.containers import CONTAINERS
+
+    return suffix.lower() in CONTAINERS

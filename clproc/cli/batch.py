@@ -1,0 +1,193 @@
+"""`clproc batch`."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from clproc.cli import options
+from clproc.cli.console import Console
+from clproc.cli.failures import explain_failure
+from clproc.cli.groups import FILE_NAME, Checked, Command, flag_for, option_group
+from clproc.cli.report_files import check_report_files, write_report
+from clproc.effects.output_settings import EXTENSION, Settings
+from clproc.effects.parameters import Integer
+from clproc.errors import ClprocError, UsageError
+from clproc.media.options import InputOptions
+
+if TYPE_CHECKING:
+    from clproc.batch.planning import Item
+    from clproc.batch.running import Resources
+    from clproc.batch.work import Work
+    from clproc.pipeline.job import Tuning
+
+_MAX_JOBS = 4096
+_MAX_MEGABYTES = 1 << 30
+
+_resource_options = option_group(
+    "Where the files are processed",
+    "where",
+    dict,
+    flag_for(Integer("jobs", None, 1, _MAX_JOBS, "Files at once. Default: by the cores."), "N"),
+    flag_for(
+        Integer("memory", None, 1, _MAX_MEGABYTES, "The jobs' budget. Default: half of all."), "MB"
+    ),
+    click.Option(["--scheduler"], metavar="ADDRESS", help="Run on this Dask cluster."),
+)
+
+
+@click.command(cls=Command)
+@click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=FILE_NAME)
+@click.option("-o", "--output", "folder", type=FILE_NAME, metavar="DIR", help="The output folder.")
+@click.option(
+    "--ext",
+    type=Checked(EXTENSION),
+    metavar="EXT",
+    help="The outputs' type. Default: mkv with --lossless, else the preset's, else the input's.",
+)
+@click.option(
+    "--include", multiple=True, metavar="GLOB", help="What a folder yields. Default: video."
+)
+@click.option("--dry-run", is_flag=True, help="List the work, and stop.")
+@click.option("--redo", is_flag=True, help="Make current outputs again too.")
+@click.option("-y", "--overwrite", is_flag=True, help="Replace files that no batch wrote.")
+@click.option("--discard", is_flag=True, help="In place of -o: do all the work, write nothing.")
+@click.option("--explain", is_flag=True, help="Print each file's formats and passes, and stop.")
+@options.chain_options
+@options.input_options
+@options.output_options
+@_resource_options
+@options.device_option
+@options.tuning_options
+@options.reporting_options
+@options.console_options
+def batch(
+    inputs: tuple[str, ...],
+    folder: str | None,
+    ext: str | None,
+    include: tuple[str, ...],
+    dry_run: bool,
+    redo: bool,
+    overwrite: bool,
+    discard: bool,
+    explain: bool,
+    chain: options.ChainText,
+    reading: InputOptions,
+    output_flags: Settings,
+    where: dict[str, Any],
+    device: str,
+    tuning: "Tuning",
+    reporting: options.Reporting,
+    console: Console,
+) -> None:
+    """Process many videos, and skip those that are done.
+
+    Each INPUT is a file, a folder (mirrored in DIR), a glob, or @LIST with one of those a line.
+
+    \b
+      clproc batch card/ -o web/ --ext mp4 -e lut3d:look.cube -e scale:fit=1280x720
+    """
+    _check_usage(inputs, folder, discard, explain)
+
+    from clproc.batch.inputs import Finder
+    from clproc.batch.journal import Journal
+    from clproc.batch.planning import Planner
+    from clproc.batch.running import Resources, explanations
+    from clproc.batch.work import Work
+    from clproc.pipeline.job import Job
+
+    recipe = chain.read()
+    writing = recipe.writing(output_flags)
+    timing = reporting.profile, reporting.trace
+    template = Job("", None, recipe.steps(), reading, writing, overwrite, tuning, *timing)
+    journal = Journal(folder) if folder else None
+    planner = Planner(template, journal, ext or ("mkv" if writing.lossless else recipe.ext))
+    if journal:
+        journal.refresh()
+    finder = Finder(include, folder, journal or (), console.messages())
+    items = planner.plan(finder.find(inputs))
+    if not items:
+        raise UsageError(f"there is no video to process in {', '.join(inputs)}")
+
+    if explain:
+        for item, text in explanations(template, items, device):
+            _print_line(f"{item.input}\n{text}\n")
+    elif dry_run:
+        _list_work(items, redo, console)
+    else:
+        if folder:
+            _make_folder(folder)
+        written = [item.output for item in items if item.output]
+        read = [item.input for item in items] + finder.lists
+        check_report_files(reporting, read, written + ([journal.path] if journal else []))
+        memory = where["memory"] and where["memory"] * 10**6
+        resources = Resources(device, where["jobs"], memory, where["scheduler"])
+        _run(Work(template, journal, redo), items, resources, reporting, console)
+    if any(item.problem for item in items):
+        raise click.exceptions.Exit(1)
+
+
+def _check_usage(inputs: Sequence[str], folder: str | None, discard: bool, explain: bool) -> None:
+    if discard and folder is not None:
+        raise UsageError("give -o or --discard, not both")
+    if not folder and not discard and not explain:
+        raise UsageError("give an output folder with -o DIR, or --discard to write nothing")
+    if "-" in (*inputs, folder):
+        raise UsageError("a batch works on files; for a pipe, use `clproc run`")
+    if folder and os.path.exists(folder) and not os.path.isdir(folder):
+        raise UsageError(f"{folder} is a file; give -o a folder")
+
+
+def _make_folder(folder: str) -> None:
+    from clproc.media.atomic import write_error
+
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise write_error(folder, error) from None
+
+
+def _print_line(text: str) -> None:
+    click.echo(os.fsencode(text))  # A file's name need not be valid text.
+
+
+def _list_work(items: Sequence["Item"], redo: bool, console: Console) -> None:
+    from clproc.batch.running import is_skipped
+
+    for item in items:
+        action = "fail" if item.problem else "skip" if is_skipped(item, redo) else "make"
+        _print_line(f"{action}\t{item.input}\t{item.output or '-'}\t{item.state.value}")
+        if item.problem:
+            console.error(item.problem)
+
+
+def _run(
+    work: "Work",
+    items: Sequence["Item"],
+    resources: "Resources",
+    reporting: options.Reporting,
+    console: Console,
+) -> None:
+    from clproc.batch.running import run_batch
+    from clproc.batch.tally import Tally
+
+    messages = console.messages()
+    tally = Tally(items, messages, console.error, keep=reporting.report is not None)
+    try:
+        with console.progress("MB") as progress:
+            run_batch(work, items, resources, tally, progress, messages)
+    except BaseException as error:
+        messages.note(tally.summary())
+        if reporting.report is not None:
+            with suppress(ClprocError, OSError):  # the batch's own error is the one to show
+                write_report(reporting.report, tally.to_json(explain_failure(error)[1]))
+        raise
+    if reporting.report is not None:
+        write_report(reporting.report, tally.to_json(None))
+    if tally.profile:
+        console.print(tally.profile.table())
+    if tally.counts["failed"]:
+        raise ClprocError(tally.summary())
+    messages.note(tally.summary())
