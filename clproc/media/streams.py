@@ -10,6 +10,16 @@ Planes = Sequence[memoryview]
 """One frame: a flat view of bytes for each plane of its pixel format, in memory order."""
 
 
+def between(planes: Planes, start: int, end: int) -> Planes:
+    """Those bytes of a frame."""
+    parts = []
+    for plane in planes:
+        if start < len(plane) and end > 0:
+            parts.append(plane[max(start, 0) : end])
+        start, end = start - len(plane), end - len(plane)
+    return parts
+
+
 class Source(ABC):
     """Frames in display order. It is already trimmed, and rotated upright."""
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from clproc.device.conveyor import Conveyor
 from clproc.device.slots import Slot
 from clproc.device.timings import Command
-from clproc.media.streams import Destination, FileSource, Planes, Sink, Source
+from clproc.media.streams import Destination, FileSource, Sink, Source, between
 from clproc.pipeline.crew import Crew, Task
 from clproc.pipeline.profiler import Profiler
 from clproc.pipeline.timelines import Due, Timelines
@@ -34,16 +34,6 @@ class _Writing(NamedTuple):
     slot: Slot
     task: Task[None]
     commands: list[Command]
-
-
-def _between(planes: Planes, start: int, end: int) -> Planes:
-    """Those bytes of a frame."""
-    parts = []
-    for plane in planes:
-        if start < len(plane) and end > 0:
-            parts.append(plane[max(start, 0) : end])
-        start, end = start - len(plane), end - len(plane)
-    return parts
 
 
 class Flow:
@@ -141,7 +131,7 @@ class Flow:
         started = perf_counter_ns()
         time: int | None = number
         if isinstance(self._source, FileSource):
-            self._source.read_at(number, _between(slot.planes, start, end), start)
+            self._source.read_at(number, between(slot.planes, start, end), start)
         else:
             self._ended = True  # and stays so if the read fails
             time = self._source.read(slot.planes)

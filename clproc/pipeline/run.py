@@ -18,6 +18,7 @@ from clproc.pipeline.flow import Flow, Pace, Progress
 from clproc.pipeline.job import Job, Tuning
 from clproc.pipeline.profile import Profile
 from clproc.pipeline.profiler import Profiler
+from clproc.pipeline.recent import chain_key
 from clproc.pipeline.report import Report
 from clproc.pipeline.trace import tracing
 from clproc.plan.convert import converted
@@ -53,12 +54,21 @@ def _first_picture(source: Source, job: Job) -> Picture:
 def prepare(job: Job, engine: Engine, messages: Messages) -> Iterator[Prepared]:
     engine.start()
     with closing(open_source(job.input, job.reading, messages)) as source:
-        picture = apply_chain(_first_picture(source, job), job.chain, source.duration, messages)
+        key = chain_key(job.chain), source.format, source.duration, job.writing.out_pix_fmt
+        picture = engine.pictures.get(
+            key,
+            lambda said: apply_chain(_first_picture(source, job), job.chain, source.duration, said),
+            messages,
+        )
         output = plan_output(
             job.output, picture.video, source, job.writing, job.overwrite, messages
         )
         device, dither = engine.device, job.writing.dither == "auto"
-        plan = plan_for(source.format, picture, output.format, dither, device.target)
+        plan = engine.plans.get(
+            (key, output.format, dither),
+            lambda _: plan_for(source.format, picture, output.format, dither, device.target),
+            messages,
+        )
         yield Prepared(source, output, plan, device)
 
 
