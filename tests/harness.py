@@ -2,9 +2,9 @@
 
 import os
 import subprocess
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +13,7 @@ import pytest
 from clproc.device.choice import choose_device
 from clproc.device.context import Device
 from clproc.effects.chain import parse_effect
-from clproc.media.streams import Destination, Sink, Source
+from clproc.media.memory import MemoryDestination, MemorySource
 from clproc.messages import Messages
 from clproc.pipeline.compiling import apply_chain, plan_for
 from clproc.pipeline.job import Tuning
@@ -94,46 +94,19 @@ def real_frames(video, count=1, path=SAMPLES / "clip.mp4"):
     return unpack(video, ffmpeg("-i", path, "-frames:v", count, *options, "-f", "rawvideo", "-"))
 
 
-class Frames(Source):
+class Frames(MemorySource):
     def __init__(self, video, frames, times=None):
-        self.format, self.time_base, self.frame_count = video, 1 / video.rate, len(frames)
-        self._times = times or range(len(frames) + 1)
-        self.duration = (self._times[-1] - self._times[0]) * self.time_base
-        self._left = zip(frames, self._times, strict=False)
-
-    def read(self, planes):
-        frame, time = next(self._left, (None, None))
-        data = memoryview(pack(self.format, frame)) if frame else None
-        for plane in planes if frame else ():
-            plane[:], data = data[: len(plane)], data[len(plane) :]
-        return time
-
-    def end_time(self):
-        return self._times[-1]
-
-    def close(self):
-        self._left = iter(())
+        super().__init__(video, [pack(video, frame) for frame in frames], times)
 
 
-@dataclass
-class Result(Destination, Sink):
-    format: object
-    warnings: list
+class Result(MemoryDestination):
+    def __init__(self, video, warnings):
+        super().__init__(video)
+        self.warnings = warnings
 
-    def open(self, time_base):
-        self.time_base, self.frames, self.times = time_base, [], []
-        return self
-
-    def write(self, index, time, planes):
-        self.frames += unpack(self.format, b"".join(planes))
-        self.times.append(time * self.time_base)
-
-    def finish(self, end_time):
-        self.end = end_time * self.time_base
-        return len(self.frames)
-
-    def abort(self):
-        self.frames = None
+    @cached_property
+    def frames(self):
+        return unpack(self.format, b"".join(self.data))
 
 
 def prepared(video, frames, *effects, form=None, output=None, dither=False, times=None):

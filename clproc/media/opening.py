@@ -112,9 +112,13 @@ def _check_place(request: Request) -> None:
 
 
 def _refuse_inputs(request: Request, outputs: Sequence[str | int]) -> None:
+    refuse_inputs(request.name, outputs, request.source.files)
+
+
+def refuse_inputs(name: str, outputs: Sequence[str | int], inputs: Sequence[str | int]) -> None:
     written = _identities(outputs)
-    if written and written & _identities(request.source.files):
-        raise UsageError(f"{request.name} is the input itself; give the output another name")
+    if written and written & _identities(inputs):
+        raise UsageError(f"{name} is the input itself; give the output another name")
 
 
 def _identities(files: Sequence[str | int]) -> set[tuple[int, int]]:

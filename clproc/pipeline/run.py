@@ -54,22 +54,25 @@ def _first_picture(source: Source, job: Job) -> Picture:
 def prepare(job: Job, engine: Engine, messages: Messages) -> Iterator[Prepared]:
     engine.start()
     with closing(open_source(job.input, job.reading, messages)) as source:
-        key = chain_key(job.chain), source.format, source.duration, job.writing.out_pix_fmt
-        picture = engine.pictures.get(
-            key,
-            lambda said: apply_chain(_first_picture(source, job), job.chain, source.duration, said),
-            messages,
-        )
-        output = plan_output(
-            job.output, picture.video, source, job.writing, job.overwrite, messages
-        )
-        device, dither = engine.device, job.writing.dither == "auto"
-        plan = engine.plans.get(
-            (key, output.format, dither),
-            lambda _: plan_for(source.format, picture, output.format, dither, device.target),
-            messages,
-        )
-        yield Prepared(source, output, plan, device)
+        yield prepare_from(source, job, engine, messages)
+
+
+def prepare_from(source: Source, job: Job, engine: Engine, messages: Messages) -> Prepared:
+    """`source` is the job's input, open already."""
+    key = chain_key(job.chain), source.format, source.duration, job.writing.out_pix_fmt
+    picture = engine.pictures.get(
+        key,
+        lambda said: apply_chain(_first_picture(source, job), job.chain, source.duration, said),
+        messages,
+    )
+    output = plan_output(job.output, picture.video, source, job.writing, job.overwrite, messages)
+    device, dither = engine.device, job.writing.dither == "auto"
+    plan = engine.plans.get(
+        (key, output.format, dither),
+        lambda _: plan_for(source.format, picture, output.format, dither, device.target),
+        messages,
+    )
+    return Prepared(source, output, plan, device)
 
 
 def is_mapped(device: Device, tuning: Tuning) -> bool:

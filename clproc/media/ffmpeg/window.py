@@ -46,11 +46,11 @@ def find_window(probe: Probe, options: InputOptions) -> Window:
     if by_time and options.start:
         start, skip = options.start - tolerance, 0
     elif skip and _has_a_packet_a_frame(probe):
-        with closing(_frame_times(probe, 0)) as times:
+        with closing(frame_times(probe, 0)) as times:
             start, skip = (_next(islice(times, skip, None), probe) - Fraction(1, 2)) * tick, 0
     seek = _safe_seek(probe, start + tolerance) if start else 0
 
-    with closing(_frame_times(probe, seek)) as times:
+    with closing(frame_times(probe, seek)) as times:
         rest = dropwhile(lambda time: start is not None and seek + time * tick < start, times)
         first = _next(islice(rest, skip, None), probe)
         origin = seek + first * tick
@@ -98,7 +98,7 @@ def _decoded_times(probe: Probe, seek: int, filters: str = "null") -> Times:
         yield from (packet.time for packet in listing.packets())
 
 
-def _frame_times(probe: Probe, seek: int) -> Times:
+def frame_times(probe: Probe, seek: int) -> Times:
     """In display order; where it can, it reads them off the packets and does not decode."""
     with closing(_decoded_times(probe, seek)) as decoded:
         first = next(decoded, None)
