@@ -20,6 +20,9 @@ from clproc.errors import OutputClosed, UsageError, unknown
 COMMANDS = (
     "run",
     "batch",
+    "preview",
+    "compare",
+    "bake",
     "info",
     "devices",
     "effects",

@@ -10,7 +10,7 @@ from clproc.effects.parameters import File, Parameter
 from clproc.plan.calls import Affine, Argument, PerField, Timed
 from clproc.plan.convert import in_yuv
 from clproc.plan.picture import PLACE, Picture, Y
-from clproc.plan.stages import PerPixel, Plane, Window
+from clproc.plan.stages import Plane, Window
 from clproc.video import colour
 
 _CLOCK: dict[str, Argument] = {
