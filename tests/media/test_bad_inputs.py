@@ -16,7 +16,7 @@ KINDS = {
     "live.webm": "-live 1 -c:v libvpx",
     "a.ts": "-c:v libx264",
     "a.m2ts": "-c:v libx264",
-    "a.mpg": "",
+    "a.mpg": "-q:v 2",
     "a.avi": "",
     "a.flv": "",
     "a.wmv": "",

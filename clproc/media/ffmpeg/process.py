@@ -23,6 +23,11 @@ _ECHOES = re.compile(
     "Task finished with|Terminating thread|Nothing was written|Conversion failed|Error sending"
     "|Could not open encoder before|Error opening (in|out)put file |Last message repeated"
 )
+# Otherwise glibc hands each frame's packet back to the kernel, and faults it in again page by page.
+_KEEP_FREED_MEMORY = {
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+}
 
 
 @dataclass(frozen=True)
@@ -85,7 +90,7 @@ class Ffmpeg:
                 stdout=stdout,
                 stderr=subprocess.PIPE,
                 pass_fds=pass_fds,
-                env={**os.environ, "AV_LOG_FORCE_NOCOLOR": "1"},
+                env={**_KEEP_FREED_MEMORY, **os.environ, "AV_LOG_FORCE_NOCOLOR": "1"},
             )
         except OSError as error:
             raise ClprocError(

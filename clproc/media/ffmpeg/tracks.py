@@ -45,11 +45,15 @@ class Tracks:
     def input_arguments(self) -> list[str]:
         window = self._source.window
         seek = max(window.seek - _SEEK_MARGIN_SECONDS, 0)
-        timing = ["-itsoffset", _seconds(seek - window.origin)] if self._is_trimmed else []
+        options = ["-itsoffset", _seconds(seek - window.origin)] if self._is_trimmed else []
         if window.length:
             # Otherwise it would read on to the end, waiting for a subtitle that never comes.
-            timing += ["-t", _seconds(window.origin + window.length + _SEEK_MARGIN_SECONDS)]
-        return [*timing, *self._source.probe.input.arguments(seek)]
+            options += ["-t", _seconds(window.origin + window.length + _SEEK_MARGIN_SECONDS)]
+        if self._source.probe.contents.container == "mov" and not any(
+            s.is_cover for s in self.kept
+        ):
+            options += ["-skip_frame:v", "all"]  # Its index says all: no frame need be decoded.
+        return [*options, *self._source.probe.input.arguments(seek)]
 
     def _add(self, stream: Stream) -> None:
         holds = self._container.holds

@@ -143,7 +143,7 @@ def _ps_length(read: Read, length: int) -> int:
     offset += 14 + (pack[13] & 7) if pack[4] >> 6 == 1 else 12  # MPEG-2, or MPEG-1
     while (packet := read(offset, 6))[:3] == b"\0\0\1" and packet[3:4] > b"\xba":
         offset += 6 + int.from_bytes(packet[4:])
-    return offset
+    return offset + 4 if packet and _PS_PACK.startswith(packet) else offset
 
 
 def _ts_layout(read: Read) -> tuple[int, int] | None:
