@@ -6,6 +6,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from clproc.device.hush import hushed_compiler
 from clproc.device.listing import device_name, is_gpu
 from clproc.device.runtime import cl
 from clproc.device.slots import CopiedSlot, MappedSlot, Slot
+from clproc.device.spares import Spares
 from clproc.errors import ClprocError, UsageError
 from clproc.plan import foreign
 from clproc.plan.calls import Cube, Table
@@ -20,6 +22,7 @@ from clproc.plan.target import Target
 
 _KEPT_PROGRAMS = 32
 _KEPT_TABLE_BYTES = 64 << 20
+_KEPT_KERNELS, _KEPT_QUEUES, _KEPT_TEMP_BYTES = 512, 128, 256 << 20
 # More would leave a CPU's second-level cache, or keep work-groups off a GPU's cores.
 _CPU_TILE_BYTES, _GPU_TILE_BYTES = 256 << 10, 48 << 10
 
@@ -52,7 +55,11 @@ class Device:
         self._building, self._keeping = threading.Lock(), threading.Lock()
         self._programs: OrderedDict[str, cl.Program] = OrderedDict()
         self._tables: OrderedDict[tuple[object, ...], cl.MemoryObject] = OrderedDict()
+        self._digests: WeakKeyDictionary[Table | Cube, bytes] = WeakKeyDictionary()
         self._spare_slots: list[Slot] = []
+        self.spare_kernels: Spares[cl.Kernel] = Spares(_KEPT_KERNELS)
+        self.spare_queues: Spares[cl.CommandQueue] = Spares(_KEPT_QUEUES)
+        self.spare_temps: Spares[cl.Buffer] = Spares(_KEPT_TEMP_BYTES, lambda temp: temp.size)
 
     @contextmanager
     def failures(self) -> Iterator[None]:
@@ -97,8 +104,10 @@ class Device:
         """The table on the device. Equal tables are sent once."""
         whole = isinstance(table, Table) and table.values.dtype.kind in "iu"
         values = np.ascontiguousarray(table.values, np.int32 if whole else np.float32)
-        key = (type(table), values.shape, hashlib.sha1(values.data, usedforsecurity=False).digest())
         with self._keeping:
+            if table not in self._digests:
+                self._digests[table] = hashlib.sha1(values.data, usedforsecurity=False).digest()
+            key = (type(table), values.shape, self._digests[table])
             if key not in self._tables:
                 flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
                 buffer = cl.Buffer(self.context, flags, hostbuf=values)

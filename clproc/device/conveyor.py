@@ -1,18 +1,22 @@
 """One job's queues, kernels and temp buffers. It enqueues work, and never waits for any."""
 
 import struct
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import NamedTuple, TypeVar
 
 from clproc.device.context import Device
 from clproc.device.runtime import cl
 from clproc.device.slots import Events, Queues, Slot
+from clproc.device.spares import Spares
 from clproc.device.timings import Command
 from clproc.plan.calls import Cube, Moment, Table, Timed
 from clproc.plan.passes import Buffer, Launch, Plan
 
 UPLOAD_QUEUES = ("upload-y", "upload-u", "upload-v", "upload-a")
 DOWNLOAD_QUEUE = "download"
+
+T = TypeVar("T")
 
 
 class _Bound(NamedTuple):
@@ -32,6 +36,7 @@ class Conveyor:
         self._device, self._plan, self._mapped, self._timed = device, plan, mapped, timed
         self.commands: list[Command] = []
         self._slots: list[Slot] = []
+        self._returns: list[Callable[[], None]] = []
         self._awaited: Events = []
         self._last_kernel: Events = []
 
@@ -39,8 +44,9 @@ class Conveyor:
         layout = plan.input.pixel.planes
         places = ["yuva".index(p) if p in "yuva" else number for number, p in enumerate(layout)]
         self._upload_names = [UPLOAD_QUEUES[place % queues] for place in places]
+        new_queue = partial(cl.CommandQueue, device.context, properties=properties)
         self._queues = {
-            name: cl.CommandQueue(device.context, properties=properties)
+            name: self._borrow(device.spare_queues, timed, new_queue)
             for name in dict.fromkeys([*self._upload_names, "compute", DOWNLOAD_QUEUE])
         }
         # Buffers pass to the host on the download queue and back on an upload queue, whatever
@@ -49,16 +55,23 @@ class Conveyor:
         self._uploads = [self._queues[name] for name in self._upload_names]
         self._downloads = [self._queues[DOWNLOAD_QUEUE]] * len(plan.output.pixel.planes)
 
-        self._temps = [
-            [cl.Buffer(device.context, cl.mem_flags.READ_WRITE, t.size) for _ in range(t.frames)]
-            for t in plan.temps
-        ]
+        self._temps = [[self._temp(temp.size) for _ in range(temp.frames)] for temp in plan.temps]
         program = device.program(source)
         self._tables: list[cl.MemoryObject] = []  # A kernel does not keep its arguments alive.
         self._segments = [[self._bind(program, x) for x in s.launches] for s in plan.segments]
 
+    def _borrow(self, spares: Spares[T], kind: Hashable, make: Callable[[], T]) -> T:
+        thing = spares.take(kind, make)
+        self._returns.append(partial(spares.give_back, kind, thing))
+        return thing
+
+    def _temp(self, size: int) -> cl.Buffer:
+        new = partial(cl.Buffer, self._device.context, cl.mem_flags.READ_WRITE, size)
+        return self._borrow(self._device.spare_temps, size, new)
+
     def _bind(self, program: cl.Program, launch: Launch) -> _Bound:
-        bound = _Bound(cl.Kernel(program, launch.kernel), launch, [], [])
+        kind, new = (program, launch.kernel), partial(cl.Kernel, program, launch.kernel)
+        bound = _Bound(self._borrow(self._device.spare_kernels, kind, new), launch, [], [])
         for position, value in enumerate(launch.values):
             if isinstance(value, Buffer):
                 bound.buffers.append((position, value))
@@ -145,6 +158,8 @@ class Conveyor:
                 slot.events, slot.last_read = [], []
             self._compute.finish()
             self._device.give_back(self._slots)
+        while self._returns:
+            self._returns.pop()()
 
 
 def _flush(queues: Queues) -> None:

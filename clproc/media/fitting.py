@@ -44,7 +44,7 @@ def fitted(
     """`video` in the format among `held` that loses least, and then wastes least."""
     video = as_requested(video, options)
     wanted = video.pixel
-    pixel = min(held, key=lambda pixel: _cost(wanted, pixel))
+    pixel = wanted if wanted in held else min(held, key=lambda pixel: _cost(wanted, pixel))
     if pixel.planar() == wanted.planar():
         return replace(video, pixel=pixel)
     if options.out_pix_fmt:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from clproc.errors import ClprocError
 from clproc.messages import Messages
+from clproc.pipeline.recent import Recent
 
 if TYPE_CHECKING:
     from clproc.device.context import Device
@@ -18,6 +19,7 @@ class Engine:
         """`device` is what `--device` says, or a device that is open already."""
         self._request, self._messages = device, messages
         self._lock = threading.Lock()
+        self.pictures, self.plans = Recent(), Recent()
 
     def start(self) -> None:
         """Begins to open the device. If that fails, `device` tries again and raises the error."""
