@@ -64,7 +64,9 @@ def grain(clip: Clip, strength: float, chroma: float, seed: int) -> Picture:
             sigma, steps = (strength, 219) if place == Y else (chroma, 224)
             gain = sigma / (steps if limited else 255) / _BYTES_SIGMA
             frame = Timed(lambda moment: moment.number, whole=True)
-            call = Call("effects/grain.cl", "add_grain", frame, seed * 3 + place, gain)
+            call = Call(
+                ("noise.cl", "effects/grain.cl"), "add_grain", frame, seed * 3 + place, gain
+            )
             return PerPixel(call, [plane], positional=True).plane
 
         places = [place for place in picture.colour if (strength if place == Y else chroma)]
