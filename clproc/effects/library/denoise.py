@@ -1,0 +1,108 @@
+"""Noise removal, within a frame and across frames."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from clproc.effects.declare import Clip, effect
+from clproc.effects.neighbourhoods import FINEST_STEP, eight_bit_step, prepared_window
+from clproc.effects.parameters import Integer, Number
+from clproc.plan.calls import Call, Const, Table, Timed
+from clproc.plan.picture import CHROMA, Picture
+from clproc.plan.stages import Plane, Window
+
+_STRENGTH = Number("strength", 4, 0, 100, "The noise's sigma in 8-bit steps: 2 is light, 10 heavy.")
+_TOGETHER = 3
+"""How many offsets of a row the kernel of nlmeans takes at once."""
+
+
+class _Weights(NamedTuple):
+    """weight = 1 - (d - floor) * (slope + steepening * r), or none if that is negative.
+
+    d is 1 for patches that differ by noise alone, and r is 1 at the side of the search.
+    """
+
+    floor: float
+    slope: float
+    steepening: float
+    own: float
+    """The weight of the sample itself."""
+
+
+# Fitted for PSNR. Chroma is smoother, and gains more from distant samples.
+_LUMA_WEIGHTS = _Weights(floor=0.4, slope=0.02, steepening=0.76, own=1.5)
+_CHROMA_WEIGHTS = _Weights(floor=0.55, slope=0.19, steepening=0.4, own=0.65)
+
+
+def _weight_lines(weights: _Weights, search: int, noise: float) -> Table:
+    """For each offset, the weight of an equal patch, and how it falls with the difference."""
+    r = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, search)] * 2))
+    slopes = weights.slope + weights.steepening * r
+    starts = 1 + weights.floor * slopes
+    starts[search // 2, search // 2] = weights.own
+    lines = np.stack([starts, slopes / noise], axis=-1)
+    return Table(np.pad(lines, ((0, 0), (0, -search % _TOGETHER), (0, 0))))
+
+
+def _noise_variance(picture: Picture, place: int, strength: float) -> float:
+    return (strength * eight_bit_step(picture, place)) ** 2
+
+
+@effect(
+    _STRENGTH,
+    Integer("patch", 5, 3, 9, "The side of the squares that are compared.", odd=True),
+    Integer("search", 9, 1, 21, "The side of the area searched; time grows with it.", odd=True),
+    example="10",
+)
+def nlmeans(clip: Clip, strength: float, patch: int, search: int) -> Picture:
+    """Removes noise within each frame, by non-local means.
+
+    Each sample becomes a mean of those nearby whose patches look like its own. A neighbour's
+    weight falls in a line with the patches' squared difference, and the faster the further away it
+    is. `patch` and `search` count each plane's own samples, since noise is as fine as they are.
+    Alpha is kept.
+    """
+    picture = clip.picture
+
+    def denoised(plane: Plane, place: int) -> Plane:
+        is_chroma = place in CHROMA and picture.video.pixel.family != "rgb"
+        noise = 2 * patch**2 * _noise_variance(picture, place, strength)
+        lines = _weight_lines(_CHROMA_WEIGHTS if is_chroma else _LUMA_WEIGHTS, search, noise)
+        call = Call(
+            ("strips.cl", "effects/nlmeans.cl"), "nlmeans_strips", Const(patch), search, lines
+        )
+        reach = patch // 2 + search // 2
+        return prepared_window(call, [plane], (reach + -search % _TOGETHER, reach))
+
+    acts = strength >= FINEST_STEP and search > 1
+    return picture.each(picture.colour, denoised) if acts else picture
+
+
+@effect(
+    _STRENGTH,
+    Integer("radius", 2, 1, 4, "How many frames before and after are used."),
+    example="10",
+)
+def tdenoise(clip: Clip, strength: float, radius: int) -> Picture:
+    """Removes noise by averaging over time, where the picture is still.
+
+    A nearby frame counts where a 3x3 square of it differs by about as much as noise would, and
+    not at all where it differs by more, so motion and cuts leave no ghosts. The noise that is
+    then left, which is most where things move, is smoothed within the frame, except at edges and
+    in detail. It is much faster than `nlmeans`, and better on still shots. Alpha is kept.
+    """
+    if strength < FINEST_STEP:
+        return clip.picture
+    frames = list(map(clip.picture.in_time(), range(-radius, radius + 1)))
+    now, file = frames[radius], "effects/tdenoise.cl"
+    before = Timed(lambda moment: moment.before, whole=True)
+    after = Timed(lambda moment: moment.after, whole=True)
+
+    def denoised(_: Plane, place: int) -> Plane:
+        variance = _noise_variance(now, place, strength)
+        prepare = Call(file, "prepare_tdenoise", Const(radius), before, after, variance)
+        finish = Call(file, "tdenoised", Const(radius))
+        sources = [frame.planes[place] for frame in frames]
+        return Window(finish, sources, (3, 3), prepare=prepare, scratch=2).plane
+
+    return now.each(now.colour, denoised)

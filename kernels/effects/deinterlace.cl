@@ -1,0 +1,63 @@
+// Keeps one field of a frame, and makes the rows between. It works on raw samples, since its
+// weights sum to one.
+
+INLINE Plane either(bool first, Plane a, Plane b) {
+    a.origin = first ? a.origin : b.origin;
+    return a;
+}
+
+// Edges repeat the last row of the same field.
+INLINE int row_of_field(int y, int height) {
+    return y < 0 ? y & 1 : y < height ? y : height - 1 - ((height - 1 - y) & 1);
+}
+
+// The taps of a missing sample, each run from the top down: its own field, that field a frame
+// before, and the fields just before and after, which have the missing rows.
+enum { OWN_TAPS = 0, PAST_TAPS = 4, EARLIER_TAPS = 6, LATER_TAPS = 9, FIELD_TAPS = 12 };
+
+INLINE vf field_tap(Plane now, Plane past, Plane earlier, Plane later, Spot at, int k, bool inside) {
+    const Plane p = either(k < EARLIER_TAPS, either(k < PAST_TAPS, now, past),
+                           either(k < LATER_TAPS, earlier, later));
+    const int down = k < PAST_TAPS      ? 2 * k - 3
+                     : k < EARLIER_TAPS ? 2 * (k - PAST_TAPS) - 1
+                                        : 2 * (k % 3) - 2;
+    const int y = row_of_field(at.y + down, p.height);
+    return raw(p, inside ? codes_inside(p, at.x, y) : load_codes(p, at.x, y));
+}
+
+INLINE vf missing_sample(const vf *taps, float step, float least_motion) {
+    const vf *own = taps + OWN_TAPS, *past = taps + PAST_TAPS;
+    const vf *earlier = taps + EARLIER_TAPS, *later = taps + LATER_TAPS;
+    const vf motion = (magnitude(earlier[1] - later[1]) + least_motion) +
+                      (magnitude(past[0] - own[1]) + magnitude(past[1] - own[2]));
+    // Where the field itself has a sharp edge, a guess from it is poor, and more motion is borne.
+    const vf moving = smaller(0.5f * motion / (magnitude(own[1] - own[2]) + step), 1.0f);
+    const vf woven = 0.5f * (earlier[1] + later[1]);
+    // The field's own interpolation, with the finest vertical detail from the fields beside it.
+    const vf guess = 0.57f * (own[1] + own[2]) - 0.07f * (own[0] + own[3]) + 0.13f * woven -
+                     0.0325f * ((earlier[0] + later[0]) + (earlier[2] + later[2]));
+    return blend(woven, guess, moving);
+}
+
+// `first_rows` is the parity of the earlier field's rows, and `second` asks for the later field.
+// At an end of the clip the frame on the other side stands in for the one that is missing.
+INLINE vf deinterlaced(Plane previous, Plane now, Plane next, Spot at, int first_rows, int second,
+                       int before, int after, float step) {
+    if ((at.y & 1) == (first_rows ^ second)) return load(now, at.x, at.y);
+    const Plane past = either(before, previous, next), future = either(after, next, previous);
+    const Plane earlier = either(second, now, past), later = either(second, future, now);
+    const float least_motion = before + after ? 0.0f : 1e9f;
+    if (now.bytes != 4) step /= now.scale;
+    vf taps[FIELD_TAPS];
+    if (LANES == 1 || (is_contiguous(now) && is_inside(now, at.x))) {
+        UNROLLED for (int k = 0; k < FIELD_TAPS; k++)
+            taps[k] = field_tap(now, past, earlier, later, at, k, true);
+    } else {
+        // A loop compiles faster, but its array has to lie in memory.
+        vf slow[FIELD_TAPS];
+        ROLLED for (int k = 0; k < FIELD_TAPS; k++)
+            slow[k] = field_tap(now, past, earlier, later, at, k, false);
+        UNROLLED for (int k = 0; k < FIELD_TAPS; k++) taps[k] = slow[k];
+    }
+    return normalised(now, missing_sample(taps, step, least_motion));
+}

@@ -1,0 +1,106 @@
+"""nlmeans, tdenoise and deinterlace."""
+
+import itertools
+import math
+from dataclasses import replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from tests.reference.catalog import reference
+from tests.reference.frames import by_field
+from tests.reference.neighbourhoods import eight_bit_step, on_fields
+
+
+def squares(values, side):
+    """Those that lie wholly inside, as the last two axes."""
+    return sliding_window_view(values, (side, side), axis=(-2, -1))
+
+
+@reference("12", "70,patch=3,search=5", "6,patch=7,search=15")
+def nlmeans(frame, strength, patch, search):
+    def function(rows, letter, *_):
+        variance = (strength * eight_bit_step(frame.video, letter)) ** 2
+        floor, slope, steepening, own = (
+            (0.55, 0.19, 0.4, 0.65) if letter in "uv" else (0.4, 0.02, 0.76, 1.5)
+        )
+        edge, reach = patch // 2, search // 2
+        centre = np.pad(rows, edge, "edge")
+        views = sliding_window_view(np.pad(centre, reach, "edge"), centre.shape)
+        total = weights = 0
+        for j, i in itertools.product(range(search), repeat=2):
+            d = squares((views[j, i] - centre) ** 2, patch).mean((2, 3)) / (2 * variance)
+            r = math.hypot(i - reach, j - reach) / reach
+            weight = np.maximum(1 - (d - floor) * (slope + steepening * r), 0) if r else own
+            total, weights = total + weight * views[j, i][edge:-edge, edge:-edge], weights + weight
+        return total / weights
+
+    return on_fields(frame, function, "yuvrgb")
+
+
+@reference("10", "70,radius=1", "3,radius=4", whole_clip=True)
+def tdenoise(frames, strength, radius):
+    video = frames[0].video
+
+    def denoised(number, letter):
+        variance = (strength * eight_bit_step(video, letter)) ** 2
+        nearby = [f.planes[letter] for f in frames[max(number - radius, 0) : number + radius + 1]]
+
+        def function(rows, field):
+            chosen = (
+                slice(None) if field is None else slice(min(field, len(nearby[0]) - 1), None, 2)
+            )
+            stack = np.array([np.pad(plane[chosen], 3, "edge") for plane in nearby])
+            d = squares((stack - np.pad(rows, 3, "edge")) ** 2, 3).mean((3, 4)) / (2 * variance)
+            weights = np.clip(1.6 - 0.6 * d, 0, 1)
+            means = np.average(stack[:, 1:-1, 1:-1], axis=0, weights=weights)
+            left = 1.7 * variance / weights.sum(axis=0)[2:-2, 2:-2]
+            around, own = squares(means, 5), means[2:-2, 2:-2]
+            return own + (around.mean((2, 3)) - own) * left / np.maximum(around.var((2, 3)), left)
+
+        return by_field(video, frames[number].planes[letter], function)
+
+    return [
+        frame.each(lambda _, letter, number=number: denoised(number, letter), "yuvrgb")
+        for number, frame in enumerate(frames)
+    ]
+
+
+@reference("field,order=tff", "frame,order=bff", "field,order=bff", whole_clip=True)
+def deinterlace(frames, rate, order):
+    video, count = frames[0].video, 2 * len(frames)
+    order = video.field_order if order == "auto" else order
+    if order == "progressive":
+        return frames
+    made = replace(video, field_order="progressive", rate=video.rate * (1 + (rate == "field")))
+
+    def filled(plane, letter, time):
+        if len(plane) == 1:
+            return plane
+        kept = (time + (order == "bff")) % 2
+        missing = np.arange(1 - kept, len(plane), 2)
+
+        def rows(later, down):
+            """From the field that much later, or its like on the other side of this frame."""
+            number = (time + later) // 2
+            number = number if 0 <= number < len(frames) else 2 * (time // 2) - number
+            field = frames[number % len(frames)].planes[letter][(kept + later) % 2 :: 2]
+            return field[np.clip((missing + down) // 2, 0, len(field) - 1)]
+
+        def beside(down):
+            return (rows(-1, down) + rows(1, down)) / 2
+
+        motion = sum(abs(rows(-2, down) - rows(0, down)) for down in (-1, 1))
+        motion += abs(rows(-1, 0) - rows(1, 0))
+        contrast = abs(rows(0, -1) - rows(0, 1)) + eight_bit_step(video, letter)
+        moving = np.minimum(motion / 2 / contrast, 1) if len(frames) > 1 else 1
+        guess = 0.57 * (rows(0, -1) + rows(0, 1)) - 0.07 * (rows(0, -3) + rows(0, 3))
+        guess += 0.065 * (2 * beside(0) - beside(-2) - beside(2))
+        result = plane.copy()
+        result[missing] = moving * guess + (1 - moving) * beside(0)
+        return result
+
+    return [
+        frames[time // 2].each(lambda p, letter, time=time: filled(p, letter, time), video=made)
+        for time in range(0, count, 1 if rate == "field" else 2)
+    ]
