@@ -1,47 +1,77 @@
 """Conversions between colour spaces, and from HDR to SDR."""
 
-import math
 from dataclasses import replace
-
-import numpy as np
 
 from clproc.effects.declare import Clip, effect
 from clproc.effects.formats import holding
 from clproc.effects.parameters import Choice, Number, Tag
+from clproc.effects.tone_curves import tone_curve
 from clproc.errors import UsageError
-from clproc.plan.calls import Affine, Argument, Call, Const
-from clproc.plan.convert import converted
-from clproc.plan.picture import COLOUR, Picture
+from clproc.plan.calls import Affine, Call
+from clproc.plan.picture import CHROMA, COLOUR, Picture, U, Y
+from clproc.plan.stages import PerPixel
 from clproc.video import colour, light
+from clproc.video.colour_tags import same_matrix
 from clproc.video.format import VideoFormat
 
-_LIGHT = "effects/light.cl"
-# As light.cl numbers them. A plain power is 0.
-_CURVES = {light.SRGB: 1, light.PQ: 2, light.HLG: 3}
+_FILES = ("effects/light.cl", "effects/tonemap.cl")
+# The curves that light.cl has functions for. The rest are plain powers.
+_CURVES = {light.SRGB: "srgb", light.PQ: "pq", light.HLG: "hlg"} | {
+    transfer: "video" for transfer, gamma in light.GAMMAS.items() if gamma == light.VIDEO_GAMMA
+}
 # Metadata below this many cd/m2 is a placeholder.
 _LEAST_PEAK = 100
 
-Factors = tuple[float, ...]
 
-
-def _curve(video: VideoFormat, direction: int, hlg_peak: float = light.HLG_PEAK) -> list[Argument]:
-    """A curve and its shape, towards light if `direction` is 1 and away from it if -1."""
+def _transfer(video: VideoFormat, to: str, hlg_peak: float = light.HLG_PEAK) -> list[Call]:
+    """The steps to "light" from the video's signal, or to its "signal" from light."""
+    direction = 1 if to == "light" else -1
+    if video.transfer not in _CURVES:
+        if video.transfer not in light.GAMMAS:
+            raise light.unconvertible("transfer", video.transfer)
+        return [Call(_FILES, "to_power", light.GAMMAS[video.transfer] ** direction)]
+    steps = [Call(_FILES, f"to_{_CURVES[video.transfer]}_{to}")]
     if video.transfer == light.HLG:
         exponent = light.hlg_gamma(hlg_peak) ** direction - 1
-        return [Const(_CURVES[light.HLG]), (*light.luminance_weights(video.primaries), exponent)]
-    if video.transfer not in light.GAMMAS | _CURVES:
-        raise light.unconvertible("transfer", video.transfer)
-    exponent = light.GAMMAS.get(video.transfer, 1) ** direction
-    return [Const(_CURVES.get(video.transfer, 0)), (0, 0, 0, exponent)]
+        shape = (*light.luminance_weights(video.primaries), exponent)
+        steps.append(Call(_FILES, "apply_system_gamma", shape))
+    return steps[::direction]
 
 
-def _to_light(
+def _through(picture: Picture, steps: list[Call], video: VideoFormat) -> Picture:
+    """Runs steps on R'G'B' at every pixel.
+
+    They fuse into one kernel. As stages of their own, each is a short loop over a block, whose
+    turns a CPU overlaps; one long function would leave it waiting on each result.
+    """
+    y, u, v = picture.planes[:3]
+    block = picture.subsampling(U)
+    there = Call(_FILES, "planes_to_rgb", Affine(colour.to_rgb(picture.video)))
+    rgb = PerPixel(there, [y, y, y, u, v], results=3, block=block).planes
+    for step in steps:
+        rgb = PerPixel(step, rgb).planes
+    back = Call(_FILES, "rgb_to_planes", Affine(colour.from_rgb(video)))
+    planes = PerPixel(back, [rgb[0], u, v, *rgb[1:]], results=3, block=block).planes
+    return picture.changed(dict(zip(COLOUR, planes, strict=True)), video)
+
+
+def _rematrixed(picture: Picture, video: VideoFormat) -> Picture:
+    """Grey stays grey, so the new chroma needs no luma, and is worked out at its own size."""
+    if video.pixel.family != "yuv" or same_matrix(picture.video.matrix, video.matrix):
+        return picture.changed({}, video)
+    matrix = colour.compose(colour.to_rgb(picture.video), colour.from_rgb(video))
+    call = Call("math.cl", "transform", Affine(matrix))
+    luma = PerPixel(call, picture.planes[:3], results=1, block=picture.subsampling(U))
+    turn = Call(_FILES, "transform_chroma", tuple(matrix[1:, 1:3].flat))
+    return picture.per_pixel(CHROMA, turn).changed({Y: luma.plane}, video)
+
+
+def _between(
     video: VideoFormat, primaries: str, unit: float, hlg_peak: float = light.HLG_PEAK
-) -> list[Argument]:
-    """What `planes_to_light` takes, for light in which 1 is `unit` cd/m2."""
+) -> Affine:
+    """From the video's light to that of other primaries, in which 1 is `unit` cd/m2."""
     gain = _full_signal(video, hlg_peak) / unit
-    onward = colour.affine(light.between_primaries(video.primaries, primaries) * gain)
-    return [Affine(colour.to_rgb(video)), *_curve(video, 1, hlg_peak), Affine(onward)]
+    return Affine(colour.affine(light.between_primaries(video.primaries, primaries) * gain))
 
 
 def _full_signal(video: VideoFormat, hlg_peak: float = light.HLG_PEAK) -> float:
@@ -87,7 +117,7 @@ def colorspace(clip: Clip, **tags: str | None) -> Picture:
     if video == before:
         return clip.picture
     if _light_of(video) == _light_of(before):
-        return converted(clip.picture, video)
+        return _rematrixed(clip.picture, video)
     if before.hdr and not video.hdr:
         raise UsageError("the input is HDR, and its highlights would clip; put -e tonemap first")
     if video.transfer != before.transfer:
@@ -99,37 +129,11 @@ def colorspace(clip: Clip, **tags: str | None) -> Picture:
             f"colorspace: the input reaches {_stated_peak(before):g} cd/m2, "
             f"and HLG clips what is above {light.HLG_PEAK:g}"
         )
-    inward = _to_light(before, video.primaries, _full_signal(video))
-    outward = *_curve(video, -1), Affine(colour.from_rgb(video))
-    call = Call(_LIGHT, "convert_light", *inward, *outward)
-    return clip.picture.per_pixel(COLOUR, call, video=video)
-
-
-def _bt2390(peak: float, white: float) -> tuple[Factors, Factors]:
-    """The report's spline in PQ, fitted by a polynomial in stops: see `rolled_off`."""
-    if peak <= white:
-        return (0, 0, 0, 0), (0, 0, 0, 0)
-    top = light.pq_signal(peak)
-    limit = light.pq_signal(white) / top
-    start = 1.5 * limit - 0.5
-    knee = float(light.pq_luminance(start * top))
-    shares = (1 - np.cos(np.linspace(0, np.pi, 32))) / 2
-    t = (light.pq_signal(knee * (peak / knee) ** shares) / top - start) / (1 - start)
-    # With that start, the Hermite spline is this one cube.
-    results = light.pq_luminance((limit - (limit - start) * (1 - t) ** 3) * top)
-    rise = np.linalg.lstsq(shares[:, None] ** np.arange(1, 7), np.log2(results / knee))[0]
-    return (math.log2(knee / white), 1 / math.log2(peak / knee), *rise[4:]), tuple(rise[:4])
-
-
-def _rational(curve: str, peak: float) -> tuple[Factors, Factors]:
-    """The factors of `compressed`, scaled so that the peak becomes 1."""
-    if curve == "reinhard":
-        above, below = (1 / peak**2, 1.0), (0.0, 1.0, 1.0)
-    else:
-        # Hable's curve with its offset multiplied out, and his exposure bias of 2.
-        above, below = (0.14 * 4, 2 / 60), (0.15 * 4, 0.5 * 2, 0.06)
-    at_peak = float(peak * np.polyval(above, peak) / np.polyval(below, peak))
-    return (above[0] / at_peak, above[1] / at_peak, peak, 0), (*below, 0)
+    gamut = Call(
+        _FILES, "transform_and_clip", _between(before, video.primaries, _full_signal(video))
+    )
+    steps = [*_transfer(before, "light"), gamut, *_transfer(video, "signal")]
+    return _through(clip.picture, steps, video)
 
 
 @effect(
@@ -147,7 +151,7 @@ def _rational(curve: str, peak: float) -> tuple[Factors, Factors]:
         "The cd/m2 that become white. For PQ the default is MaxCLL, else the mastering "
         "display's peak, else 1000. For HLG it is the display's peak, 1000 by default.",
     ),
-    Number("white", light.REFERENCE_WHITE, 80, 1000, "SDR's white in cd/m2; lower is brighter."),
+    Number("white", light.REFERENCE_WHITE, 100, 1000, "SDR's white in cd/m2; lower is brighter."),
 )
 def tonemap(clip: Clip, curve: str, peak: float | None, white: float) -> Picture:
     """Converts PQ or HLG video to BT.709 SDR.
@@ -168,10 +172,10 @@ def tonemap(clip: Clip, curve: str, peak: float | None, white: float) -> Picture
         range="tv" if pixel.family == "yuv" else before.range,
     )
     peak = peak or _stated_peak(before)
-    has_knee = curve == "bt2390"
-    factors = _bt2390(peak, white) if has_knee else _rational(curve, max(peak / white, 1))
-    arguments = *_to_light(before, "bt709", white, peak), Const(has_knee * 1), *factors
-    call = Call(
-        (_LIGHT, "effects/tonemap.cl"), "map_tones", *arguments, Affine(colour.from_rgb(video))
-    )
-    return clip.picture.per_pixel(COLOUR, call, video=video)
+    steps = [
+        *_transfer(before, "light", peak),
+        Call(_FILES, "fit_into_gamut", _between(before, "bt709", white, peak)),
+        Call(_FILES, "compress_tones", *tone_curve(curve, peak, white).factors()),
+        *_transfer(video, "signal"),
+    ]
+    return _through(clip.picture, steps, video)
