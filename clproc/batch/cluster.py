@@ -1,9 +1,12 @@
 """Runs a batch's jobs on a Dask cluster whose workers see the same files."""
 
+import logging
+import math
 import os
 import threading
+import time
 import uuid
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -12,8 +15,9 @@ from typing import Any
 
 from clproc import __version__
 from clproc.batch.journal import Journal
-from clproc.batch.memory import Budget, host_memory
+from clproc.batch.memory import Budget
 from clproc.batch.planning import Item
+from clproc.batch.resources import Resources
 from clproc.batch.tally import Tally
 from clproc.batch.work import Outcome, Station, Work
 from clproc.errors import ClprocError, UsageError, describe
@@ -24,6 +28,7 @@ from clproc.pipeline.report import Report
 
 _CONNECT_SECONDS = 10
 _STOP_SECONDS = 3
+_RECOUNT_SECONDS = 1
 _KEPT_BATCHES = 16
 
 
@@ -36,8 +41,7 @@ class Order:
     template: Job
     folder: str | None
     redo: bool
-    device: str
-    memory: int | None
+    resources: Resources
 
 
 class _WorkerState:
@@ -60,11 +64,11 @@ class _WorkerState:
             return self._batches[order.id]
 
     def station(self, order: Order, messages: Messages) -> Station:
-        request = os.environ.get("CLPROC_DEVICE") or order.device
+        request = os.environ.get("CLPROC_DEVICE") or order.resources.device
         with self._opening:
-            if (key := (request, order.memory)) not in self._stations:
+            if (key := (request, order.resources.memory)) not in self._stations:
                 engine = self._engines.setdefault(request, Engine(request, messages))
-                self._stations[key] = Station(engine, Budget(order.memory or host_memory() // 2))
+                self._stations[key] = Station(engine, Budget(order.resources.budget()))
             return self._stations[key]
 
 
@@ -72,6 +76,14 @@ _worker = _WorkerState()
 
 
 def do_on_worker(order: Order, item: Item) -> Outcome:
+    """Errors travel as text: a traceback that does not unpickle leaves Dask's client waiting."""
+    try:
+        return _do(order, item)
+    except Exception as error:
+        return Outcome(Report("failed", item.input, item.output, error=describe(error)))
+
+
+def _do(order: Order, item: Item) -> Outcome:
     if order.version != __version__:
         raise ClprocError(
             f"a worker has clproc {__version__}, and this is {order.version}; install the same"
@@ -92,57 +104,70 @@ def stop_on_worker(order: Order) -> None:
 
 
 def run_on_cluster(
-    work: Work,
-    items: Sequence[Item],
-    address: str,
-    device: str,
-    memory: int | None,
-    jobs: int | None,
-    tally: Tally,
-    messages: Messages,
+    work: Work, items: Sequence[Item], resources: Resources, tally: Tally, messages: Messages
 ) -> None:
-    """Without `jobs`, each thread of each worker runs one."""
     folder = os.path.realpath(work.journal.folder) if work.journal else None
-    order = Order(uuid.uuid4().hex, __version__, work.template, folder, work.redo, device, memory)
-    client = _connect(address)
-    waiting = iter(enumerate(items))
-    running: dict[Any, Item] = {}
-    finished: SimpleQueue[Any] = SimpleQueue()
-
-    def submit_next() -> None:
-        for number, item in waiting:
-            output = folder and item.place and os.path.join(folder, item.place)
-            absolute = replace(item, input=os.path.join(os.getcwd(), item.input), output=output)
-            future = client.submit(do_on_worker, order, absolute, key=f"clproc-{order.id}-{number}")
-            running[future] = item
-            future.add_done_callback(finished.put)
-            return
-
+    order = Order(uuid.uuid4().hex, __version__, work.template, folder, work.redo, resources)
+    client = _connect(str(resources.scheduler))
+    dispatch = _Dispatch(client, order, items)
     try:
-        if not client.nthreads():
-            messages.warn(f"the scheduler at {address} has no workers yet; waiting for one")
-        for _ in range(min(jobs or len(items), len(items))):
-            submit_next()
-        while running:
-            with suppress(Empty):
-                future = finished.get(timeout=0.2)
-                if future.status == "cancelled":
-                    break
-                item = running.pop(future)
-                tally.add(item, _outcome(future, item))
-                submit_next()
-            if client.status != "running":
-                break
-            tally.show_progress()
-        if running:
-            raise ClprocError(f"lost the scheduler at {address}; run the batch again to resume")
+        dispatch.run(tally, messages)
     except BaseException:
         with suppress(Exception):  # The cluster may be what failed.
-            client.sync(_stop, client, order, list(running), callback_timeout=_STOP_SECONDS)
+            futures = list(dispatch.running)
+            client.sync(_stop, client, order, futures, callback_timeout=_STOP_SECONDS)
         raise
     finally:
         with suppress(Exception):
             client.close(timeout=_STOP_SECONDS)
+
+
+class _Dispatch:
+    """Submits a job only for a free thread, lest it wait behind one that takes hours."""
+
+    def __init__(self, client: Any, order: Order, items: Sequence[Item]) -> None:
+        self._client, self._order = client, order
+        self._waiting = deque(items)
+        self._finished: SimpleQueue[Any] = SimpleQueue()
+        self.running: dict[Any, Item] = {}
+
+    def run(self, tally: Tally, messages: Messages) -> None:
+        resources, threads, counted = self._order.resources, 0, -math.inf
+        while self._waiting or self.running:
+            if time.monotonic() - counted > _RECOUNT_SECONDS:  # Workers come and go.
+                threads, counted = self._count_threads(), time.monotonic()
+            if not threads:
+                messages.warn(f"the scheduler at {resources.scheduler} has no workers; waiting")
+            # One job waits even so, which makes an adaptive cluster grow.
+            while self._waiting and len(self.running) < (resources.jobs or threads or 1):
+                self._submit(self._waiting.popleft())
+            with suppress(Empty):
+                future = self._finished.get(timeout=0.2)
+                if future.status == "cancelled":
+                    raise self._lost()
+                item = self.running.pop(future)
+                tally.add(item, _outcome(future, item))
+            tally.show_progress()
+
+    def _count_threads(self) -> int:
+        try:
+            if self._client.status == "running":
+                return sum(self._client.nthreads().values())
+        except OSError:
+            pass
+        raise self._lost()
+
+    def _lost(self) -> ClprocError:
+        address = self._order.resources.scheduler
+        return ClprocError(f"lost the scheduler at {address}; run the batch again to resume")
+
+    def _submit(self, item: Item) -> None:
+        folder = self._order.folder
+        output = folder and item.place and os.path.join(folder, item.place)
+        absolute = replace(item, input=os.path.join(os.getcwd(), item.input), output=output)
+        future = self._client.submit(do_on_worker, self._order, absolute, pure=False)
+        self.running[future] = item
+        future.add_done_callback(self._finished.put)
 
 
 async def _stop(client: Any, order: Order, futures: list[Any]) -> None:
@@ -155,6 +180,8 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise UsageError("--scheduler needs Dask: pip install 'clproc[cluster]'") from None
+    if not os.environ.get("CLPROC_TRACEBACK"):  # Dask logs a traceback for a lost connection.
+        logging.getLogger("distributed").handlers = [logging.NullHandler()]
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except ValueError as error:
@@ -173,8 +200,6 @@ def _outcome(future: Any, item: Item) -> Outcome:
     except Exception as error:
         if isinstance(error, KilledWorker):
             text = "every worker that tried it died; see their logs, and their memory limit"
-        elif isinstance(error, ClprocError):
-            text = describe(error)
         else:
             text = f"a worker could not run it ({error}); check that it has clproc {__version__}"
         return Outcome(Report("failed", item.input, item.output, error=text))

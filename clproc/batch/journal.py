@@ -10,7 +10,7 @@ import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import Enum
 from typing import BinaryIO
 
@@ -232,8 +232,13 @@ def _new_header() -> bytes:
     return b'%s%d, "id": "%s"}\n' % (_HEADER_START, VERSION, os.urandom(8).hex().encode())
 
 
+def _fields(value: Record | Fingerprint) -> dict[str, object]:
+    """`dataclasses.asdict` copies deeply, at ten times the cost."""
+    return {name: getattr(value, name) for name in value.__slots__}
+
+
 def _lines(record: Record) -> bytes:
-    return (json.dumps(asdict(record), separators=(",", ":")) + "\n").encode() * _COPIES
+    return (json.dumps(record, default=_fields, separators=(",", ":")) + "\n").encode() * _COPIES
 
 
 def _parse(line: bytes) -> Record | None:

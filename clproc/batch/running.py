@@ -4,12 +4,12 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from clproc.batch.journal import State
 from clproc.batch.local import default_jobs, open_stations, run_here
-from clproc.batch.memory import host_memory
 from clproc.batch.planning import Item
+from clproc.batch.resources import Resources
 from clproc.batch.tally import Tally
 from clproc.batch.traces import BatchTrace
 from clproc.batch.work import Outcome, Work
@@ -22,16 +22,6 @@ from clproc.pipeline.job import Job
 from clproc.pipeline.report import Report
 from clproc.pipeline.run import explain_job
 from clproc.pipeline.trace import tracing
-
-
-@dataclass(frozen=True)
-class Resources:
-    """Where the jobs run, and how many at once. None of it changes an output."""
-
-    device: str
-    jobs: int | None
-    memory: int | None
-    scheduler: str | None
 
 
 def is_skipped(item: Item, redo: bool) -> bool:
@@ -66,11 +56,9 @@ def run_batch(
             from clproc.batch.cluster import run_on_cluster
 
             stack.callback(_clear_leftovers, work, due)  # those of workers that died
-            where = resources.scheduler, resources.device, resources.memory, resources.jobs
-            run_on_cluster(work, due, *where, tally, messages)
+            run_on_cluster(work, due, resources, tally, messages)
         else:
-            memory = resources.memory or host_memory() // 2
-            stations = open_stations(resources.device, memory, messages)
+            stations = open_stations(resources.device, resources.budget(), messages)
             jobs = resources.jobs or default_jobs(due, stations)
             names = ", ".join(station.engine.device.name for station in stations)
             messages.note(f"{len(due)} to do, {min(jobs, len(due))} at once, on {names}")

@@ -19,7 +19,7 @@ from clproc.media.options import InputOptions
 
 if TYPE_CHECKING:
     from clproc.batch.planning import Item
-    from clproc.batch.running import Resources
+    from clproc.batch.resources import Resources
     from clproc.batch.work import Work
     from clproc.pipeline.job import Tuning
 
@@ -94,7 +94,8 @@ def batch(
     from clproc.batch.inputs import Finder
     from clproc.batch.journal import Journal
     from clproc.batch.planning import Planner
-    from clproc.batch.running import Resources, explanations
+    from clproc.batch.resources import Resources
+    from clproc.batch.running import explanations
     from clproc.batch.work import Work
     from clproc.pipeline.job import Job
 
@@ -122,9 +123,7 @@ def batch(
         written = [item.output for item in items if item.output]
         read = [item.input for item in items] + finder.lists
         check_report_files(reporting, read, written + ([journal.path] if journal else []))
-        memory = where["memory"] and where["memory"] * 10**6
-        resources = Resources(device, where["jobs"], memory, where["scheduler"])
-        _run(Work(template, journal, redo), items, resources, reporting, console)
+        _run(Work(template, journal, redo), items, Resources(device, **where), reporting, console)
     if any(item.problem for item in items):
         raise click.exceptions.Exit(1)
 

@@ -1,0 +1,18 @@
+"""Where a batch's jobs run, and how many at once. None of it changes an output."""
+
+from dataclasses import dataclass
+
+from clproc.batch.memory import host_memory
+
+
+@dataclass(frozen=True)
+class Resources:
+    device: str
+    jobs: int | None
+    memory: int | None
+    """In megabytes."""
+    scheduler: str | None
+
+    def budget(self) -> int:
+        """In bytes, on the machine that asks."""
+        return self.memory * 10**6 if self.memory else host_memory() // 2

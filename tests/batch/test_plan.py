@@ -1,0 +1,139 @@
+"""Which files a batch takes, and what it calls their outputs."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.batch.files import ROOT, clip, clips, listing, put
+
+
+def planned(batch, line, status=0):
+    batch(f"{line} -o out --dry-run", status)
+    assert not os.path.exists("out")
+    return [row.split("\t")[2].removeprefix("out/") for row in batch.out.splitlines()]
+
+
+def test_a_folder_is_mirrored_without_what_is_not_video(batch):
+    for name in (
+        *("a.y4m", "day 2/sub/B.Y4M", "notes.txt", "still.png", "._a.y4m", ".trash/c.y4m"),
+        *("GL01.LRV", "Proxy/a.mov", "SUB/C0001S03.MP4", "a_Proxy.mov"),
+    ):
+        clip(f"in/{name}")
+    os.symlink("..", "in/day 2/up")
+    clip("elsewhere/d.y4m")
+    os.symlink("../elsewhere", "in/linked")
+    batch("in -o out")
+    assert listing() == ["a.y4m", "day 2/sub/B.Y4M", "linked/d.y4m"]
+    assert "camera proxies left out: 3" in batch.err
+
+
+def test_include_replaces_the_default(batch):
+    for name in ("a.y4m", "b.PNG", "Proxy/c.mov", "x/c.mov"):
+        clip(f"in/{name}")
+    assert planned(batch, "in --include *.png --include proxy/*") == ["Proxy/c.mov", "b.PNG"]
+
+
+def test_a_glob_mirrors_what_follows_its_plain_folders(batch):
+    clips("x/a", "y/z/a", "b", "b[1]")
+    assert planned(batch, "in/*/**/a.y4m") == ["x/a.y4m", "y/z/a.y4m"]
+    assert planned(batch, "in/b[1].y4m") == ["b[1].y4m"]
+    assert planned(batch, "in/**") == ["b.y4m", "b[1].y4m", "x/a.y4m", "y/z/a.y4m"]
+
+
+def test_a_list_as_people_save_it(batch):
+    clips("a b", "é", "c", "d/e")
+    clip("#f.y4m")
+    text = "\ufeff\"in/a b.y4m\"\r\n\r\n# a comment\r\n  in/é.y4m \t\r\n'in/c.y4m'\rin/d\n#f.y4m"
+    put("list.txt", text.encode())
+    assert planned(batch, "@list.txt") == ["a b.y4m", "é.y4m", "c.y4m", "e.y4m", "#f.y4m"]
+    put("list.txt", text.encode("utf-16"))
+    batch("@list.txt -o out", 2)
+    assert "list.txt is not UTF-8" in batch.err
+
+
+def test_a_name_that_is_not_text_is_processed_and_then_skipped(batch):
+    name = os.fsdecode(b"caf\xe9")
+    clip(f"in/{name}.y4m", seed=1)
+    assert batch("in -o out -q") == {"ok": [name]}
+    assert batch("in -o out -q") == {"skipped": [name]}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("in/x/a.y4m in/y/a.y4m -o out", "in/x/a.y4m and in/y/a.y4m would both become out/a.y4m"),
+        ("in/x -o out --ext mkv", "would both become out/a.mkv"),
+        ("in -o in", "would replace the input"),
+        ("in -o link -y", "would replace the input"),
+        ("in -o out --ext doc", "cannot write .doc"),
+        ("in -o out -e lut3d:bad.cube", "bad.cube"),
+        ("in -o bad.cube", "is a file"),
+        ("in -o out --include *.avi", "no video"),
+        ("@gone.txt -o out", "gone.txt"),
+        ("in", "-o DIR"),
+    ],
+)
+def test_a_bad_plan_starts_nothing(batch, line, message):
+    clips("x/a", "y/a", "b")
+    put("in/x/a.mov", b"?")
+    put("bad.cube", b"LUT_3D_SIZE 2\n0 0 0\n")
+    os.symlink("in", "link")
+    before = listing(".")
+    batch(line, 2)
+    assert message in batch.err and listing(".") == before and not os.path.exists("out")
+
+
+def test_a_file_that_is_named_twice_is_done_once(batch):
+    clips("a")
+    assert batch("in in/a.y4m ./in/*.y4m -o out") == {"ok": ["a"]}
+
+
+@pytest.mark.parametrize("inputs", ["in", "in/**/*.y4m", "in/a.y4m in/out in/out/a.y4m"])
+def test_outputs_are_not_inputs(batch, inputs):
+    clips("a")
+    batch("in -o in/out")
+    assert batch(f"{inputs} -o in/out") == {"skipped": ["a"]}
+
+
+def test_outputs_beside_their_inputs_are_not_inputs(batch):
+    clips("a")
+    batch("in -o in --ext yuv")
+    assert batch("in -o in --ext yuv") == {"skipped": ["a"]}
+
+
+def test_the_type_of_the_outputs(batch):
+    clips("a")
+    put("p.toml", b'[output]\next = "mov"\n')
+    assert planned(batch, "in -p p.toml") == ["a.mov"]
+    assert planned(batch, "in -p p.toml --lossless") == ["a.mkv"]
+    assert planned(batch, "in -p p.toml --lossless --ext .avi") == ["a.avi"]
+
+
+def test_raw_names_are_made_true(batch):
+    put("in/a_32x16_50fps_8bit.yuv", bytes(32 * 16 * 3))
+    line = "in -o out -e scale:16x8 --out-fps 25 --out-pix-fmt yuv420p10le"
+    batch(line)
+    assert Path("out/a_16x8_25fps_10bit.yuv").stat().st_size == 16 * 8 * 3
+    assert list(batch(line)) == ["skipped"]
+    shutil.copy("in/a_32x16_50fps_8bit.yuv", "in/a_16x32_50fps_8bit.yuv")
+    batch(line, 2)
+    assert "would both become" in batch.err
+
+
+def test_a_dry_run_says_what_would_happen_and_why(batch):
+    clips("a", "b")
+    batch("in -o out")
+    clips("b", "c", "d", seed=5)
+    put("out/d.y4m", b"mine")
+    batch("in -o out --dry-run", 1)
+    rows = [row.split("\t")[::3] for row in batch.out.splitlines()]
+    assert rows == [["skip", "current"], ["make", "changed"], ["make", "new"], ["fail", "foreign"]]
+    assert listing() == ["a.y4m", "b.y4m", "d.y4m"]
+
+
+def test_explain_makes_nothing(batch):
+    clips("x/a")
+    batch(f"in -o out --explain -e lut3d:{ROOT}/samples/warm.cube")
+    assert "in/x/a.y4m" in batch.out and "lut3d" in batch.out and not os.path.exists("out")

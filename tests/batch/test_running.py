@@ -1,0 +1,219 @@
+"""Batches on this machine: results, failures, stopping, and what they hold on to."""
+
+import gc
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from clproc.batch import local, work
+from clproc.batch.memory import Budget
+from clproc.cli.main import invoke
+from clproc.device.context import Device
+from clproc.pipeline import run as pipeline
+from tests.batch.files import (
+    ENVIRONMENT,
+    ROOT,
+    children,
+    clip,
+    clips,
+    contents,
+    listing,
+    put,
+    start,
+    wait_for,
+)
+
+GRADE = f"-e procamp:contrast=1.1 -e lut3d:{ROOT}/samples/warm.cube -e unsharp"
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+
+def calls_of(monkeypatch, owner, name):
+    calls, function = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *a, **k: calls.append(a) or function(*a, **k))
+    return calls
+
+
+def test_outputs_equal_those_of_run_through_changes_of_size(batch, monkeypatch):
+    for number, size in enumerate([(32, 16), (64, 48), (18, 10)] * 3):
+        path = clip(f"in/{number}.y4m", size=size)
+        os.makedirs("single", exist_ok=True)
+        assert invoke(["run", str(path), "-o", f"single/{path.name}", *GRADE.split()]) == 0
+    contexts = calls_of(monkeypatch, Device, "__init__")
+    plans = calls_of(monkeypatch, pipeline, "plan_for")
+    scans = calls_of(monkeypatch, os, "listdir")
+    batch(f"in -o out --jobs 3 {GRADE}")
+    assert (len(contexts), len(plans)) == (1, 3)
+    assert sum(Path(*scan).name == "out" for scan in scans) == 1
+    assert contents() == contents("single")
+
+
+def test_a_bad_file_fails_alone(batch):
+    clips("a", "z")
+    put("in/empty.mp4", b"")
+    put("in/junk.mov", b"junk" * 100)
+    put("in/cut.y4m", Path("in/a.y4m").read_bytes()[:-5])
+    os.symlink("nowhere", "in/link.y4m")
+    os.mkfifo("in/pipe.y4m")
+    names = batch("in gone.y4m *.mts -o out", 1)
+    failed = ["cut", "empty", "junk", "link", "pipe", "gone", "*"]
+    assert names == {"ok": ["a", "z"], "failed": failed} and listing() == ["a.y4m", "z.y4m"]
+    for job in batch.report["jobs"]:
+        assert job["status"] == "ok" or job["input"] in job["error"]
+    assert "2 done, 0 skipped, 7 failed" in batch.err.splitlines()[-1]
+
+
+def test_encoded_files_resume(batch):
+    put("in/a.mp4", (ROOT / "samples/clip.mp4").read_bytes())
+    assert batch("in -o out --frames 5") == {"ok": ["a"]}
+    assert batch.report["jobs"][0]["frames"] == 5
+    os.utime("out/a.mp4", (0, 5))
+    assert batch("in -o out --frames 5") == {"skipped": ["a"]}
+
+
+def test_every_file_gets_its_effects_warnings(batch, monkeypatch):
+    apply = pipeline.apply_chain
+    monkeypatch.setattr(pipeline, "apply_chain", lambda *a: a[-1].warn("mind") or apply(*a))
+    clips("a", "b")
+    batch("in -o out -q")
+    assert [job["warnings"] for job in batch.report["jobs"]] == [["mind"]] * 2
+    assert sorted(batch.err.splitlines()) == [f"warning: in/{n}.y4m: mind" for n in "ab"]
+
+
+def test_the_profile_and_the_trace_cover_the_batch(batch):
+    clips("a", "b")
+    batch("in --discard -e unsharp --profile --trace trace.json")
+    uploads = [part["profile"]["queues"][0] for part in (batch.report, *batch.report["jobs"])]
+    assert [queue["transfers"] for queue in uploads] == [6, 3, 3] and "upload-y" in batch.err
+    events = json.loads(Path("trace.json").read_text())["traceEvents"]
+    files = {e["pid"]: e["args"]["name"] for e in events if e["name"] == "process_name"}
+    assert sorted(files[e["pid"]] for e in events if e["name"] == "upload-y") == [
+        *["in/a.y4m"] * 3,
+        *["in/b.y4m"] * 3,
+    ]
+    assert listing(".") == ["in/a.y4m", "in/b.y4m", "report.json", "trace.json"]
+
+
+def test_the_report_is_never_an_output(capfd):
+    clips("a")
+    assert invoke(["batch", "in", "-o", "out", "--report", "out/a.y4m"]) == 2
+    assert invoke(["batch", "in", "-o", "out", "--report", "out/report.json"]) == 0
+
+
+@pytest.mark.parametrize(("memory", "most"), [(1, 1), (1000, 3)])
+def test_jobs_share_the_memory_budget(batch, monkeypatch, memory, most):
+    clips("a", "b", "c", size=(320, 240))
+    inside, counts, execute = [], [], pipeline.execute
+
+    def slowly(*arguments):
+        inside.append(1)
+        time.sleep(0.3)
+        counts.append(len(inside))
+        inside.pop()
+        return execute(*arguments)
+
+    monkeypatch.setattr(pipeline, "execute", slowly)
+    batch(f"in -o out --jobs 3 --memory {memory}")
+    assert max(counts) == most
+
+
+def test_small_jobs_do_not_starve_a_large_one():
+    budget, order = Budget(10), []
+
+    def take(amount):
+        with budget.taking(amount):
+            order.append(amount)
+
+    threads = [threading.Thread(target=take, args=(amount,)) for amount in (99, 1)]
+    with budget.taking(1):
+        for count, thread in enumerate(threads, 1):
+            thread.start()
+            wait_for(lambda count=count: len(budget._line) == count, seconds=5)
+    for thread in threads:
+        thread.join()
+    assert order == [99, 1]
+
+
+def test_every_device_gets_work(batch, monkeypatch):
+    devices, do, used = local.working_devices, work.Work.do, set()
+    monkeypatch.setattr(local, "working_devices", lambda *a: devices(*a)[:1] * 2)
+    monkeypatch.setattr(work.Work, "do", lambda *a: used.add(a[2].engine.device) or do(*a))
+    clips(*"abcdefgh")
+    batch("in -o out")
+    assert len(used) == 2 and len(listing()) == 8
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("number", "blocked"),
+    [(signal.SIGINT, "nothing"), (signal.SIGTERM, "codecs"), (signal.SIGINT, "probe")],
+)
+def test_a_signal_leaves_no_file_and_no_process(number, blocked):
+    for name in "abc":
+        put(f"in/{name}.mp4", (ROOT / "samples/clip.mp4").read_bytes())
+    environment = dict(ENVIRONMENT)
+    if blocked == "probe":
+        put("hang", b"#!/bin/sh\ntouch probing\nexec sleep 100\n").chmod(0o755)
+        environment["IMAGEIO_FFMPEG_EXE"] = os.path.abspath("hang")
+
+    setup = "import sys; sys.argv += ['--encoder-args', '-preset placebo', '--report', 'r.json']"
+    with start("in -o out --jobs 2 -e scale:1920x1080", setup, env=environment) as process:
+        wait_for(lambda: os.path.exists("probing") or len(listing()) == 2, process)
+        time.sleep(0.2)
+        ffmpegs = children(process.pid)
+        for pid in ffmpegs if blocked == "codecs" else ():
+            os.kill(pid, signal.SIGSTOP)
+        process.send_signal(number)
+        assert process.wait(timeout=5) == 130
+    assert ffmpegs and not any(os.path.exists(f"/proc/{pid}") for pid in ffmpegs)
+    assert not listing()
+    jobs = json.loads(Path("r.json").read_text())["jobs"]
+    assert [job["error"] for job in jobs] == ["interrupted"] * 3
+
+
+def test_a_signal_ends_a_job_that_cannot_be_woken():
+    clips("a")
+    setup = """import time; from clproc.media.file_sink import FileSink
+FileSink.write = lambda *a: time.sleep(100)"""
+    with start("in -o out", setup) as process:
+        wait_for(listing, process)
+        process.terminate()
+        assert process.wait(timeout=5) == 130
+    assert not listing()
+
+
+@on_linux
+def test_a_thousand_files_take_no_more_than_a_few(batch, monkeypatch):
+    for number in range(1000):
+        path = clip(f"in/{number:04}.y4m", size=(128 + 2 * (number % 11), 96), seed=1)
+        data = path.read_bytes()
+        if number % 10 == 3:
+            path.write_bytes(data[:-9])
+        elif number % 10 == 7:  # found only once its output has been begun
+            first, second, rest = data.split(b"FRAME\n", 2)
+            path.write_bytes(first + b"FRAME\n" + second + b"BROKE\n" + rest)
+        elif number % 100 == 9:
+            path.write_bytes(b"junk")
+            path.rename(path.with_suffix(".mp4"))
+    samples, do = {}, work.Work.do
+
+    def sampling(self, item, *rest):
+        if (stem := Path(item.input).stem) in ("0200", "0992"):
+            resident = int(Path("/proc/self/statm").read_text().split()[1]) * 4096
+            counts = (len(os.listdir(f"/proc/self/{kind}")) for kind in ("task", "fd"))
+            samples[stem] = (resident, *counts)
+        return do(self, item, *rest)
+
+    monkeypatch.setattr(work.Work, "do", sampling)
+    gc.collect()
+    names = batch(f"in -o out --jobs 1 --depth 1 -q {GRADE}", 1)
+    assert (len(names["ok"]), len(names["failed"]), len(listing())) == (790, 210, 790)
+    memory, threads, descriptors = (
+        late - early for early, late in zip(*samples.values(), strict=True)
+    )
+    assert memory < 8e6 and threads <= 1 and descriptors <= 0, samples
