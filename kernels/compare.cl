@@ -36,7 +36,7 @@ INLINE Sums halved(Sums p, Sums q) {
     return p;
 }
 
-// `coding` holds each plane's unused low bits, and the middle code.
+// Four rows down from (x, y). `coding` holds each plane's unused low bits, and the middle code.
 INLINE Sums down_columns(Plane a, Plane b, int x, int y, int4 coding) {
     Sums s = no_sums();
     if (is_inside(a, x) && y + 4 <= a.height) {
@@ -54,10 +54,12 @@ INLINE Sums down_columns(Plane a, Plane b, int x, int y, int4 coding) {
     return s;
 }
 
+// The cell whose first sample is (x, y), and those to its right. Unrolled, the loop is no faster
+// and takes seconds to compile.
 INLINE Sums cells(Plane a, Plane b, int x, int y, int4 coding) {
-#define COLUMNS(k) down_columns(a, b, 4 * x + k * LANES, 4 * y, coding)
-    return halved(halved(COLUMNS(0), COLUMNS(1)), halved(COLUMNS(2), COLUMNS(3)));
-#undef COLUMNS
+    Sums s[4];
+    ROLLED for (int k = 0; k < 4; k++) s[k] = down_columns(a, b, x + k * LANES, y, coding);
+    return halved(halved(s[0], s[1]), halved(s[2], s[3]));
 }
 
 INLINE vf over_window(Tile tile, int index, int x, int y) {
@@ -69,7 +71,8 @@ INLINE vf over_window(Tile tile, int index, int x, int y) {
 INLINE vf dissimilarity(Tile tile, int x, int y, int centre, float2 constants) {
     const vf centred = over_window(tile, 0, x, y), sum = centred + 128.0f * centre;
     const vf difference = over_window(tile, 1, x, y), apart = difference * difference;
-    const vf spread_of_sum = 64.0f * over_window(tile, 2, x, y) - centred * centred;
+    // In a flat window these nearly cancel, so the square must not be rounded first.
+    const vf spread_of_sum = fma(-centred, centred, 64.0f * over_window(tile, 2, x, y));
     const vf spread_apart = 64.0f * over_window(tile, 3, x, y) - apart;
     const vf light = apart / (0.5f * (sum * sum + apart) + constants.x);
     const vf structure = spread_apart / (0.5f * (spread_of_sum + spread_apart) + constants.y);
@@ -83,7 +86,7 @@ INLINE void compare_tile(Plane a, Plane b, Tile tile, int4 coding, float2 consta
     vi low = 0, high = 0;
     FOR_ROWS(j, 0, least(tile.height + 1, (a.height + 3) / 4 - tile.y))
         FOR_COLUMNS(i, 0, least(tile.width + 1, (a.width + 3) / 4 - tile.x)) {
-            const Sums s = cells(a, b, tile.x + i, tile.y + j, coding);
+            const Sums s = cells(a, b, 4 * (tile.x + i), 4 * (tile.y + j), coding);
             put(layer(tile, 0), i, j, s.sum);
             put(layer(tile, 1), i, j, s.difference);
             put(layer(tile, 2), i, j, s.squares);
@@ -109,7 +112,7 @@ INLINE void compare_tile(Plane a, Plane b, Tile tile, int4 coding, float2 consta
     if (mine == 0) {
         ulong error = 0;
         float total = 0.0f;
-        for (int i = 0; i < count; i++) {
+        ROLLED for (int i = 0; i < count; i++) {
             error += lows[i] + ((ulong)highs[i] << 16);
             total += layer(tile, 2).origin[i];
         }

@@ -12,7 +12,6 @@ from clproc.plan.calls import Argument, Call, Code
 from clproc.plan.foreign import line_directive, private_name
 from clproc.resources import data_folder
 
-_LEAN = ("pow", "exp", "exp2", "log", "log2", "log10", "sin", "cos")
 _MOST_UNROLLED = 8
 """The radius beyond which unrolled loops take too long to compile."""
 _DOUBLE = re.compile(r"(\d+\.\d*|\.\d+)([eE][+-]?\d+)?|\d+[eE][+-]?\d+")
@@ -72,13 +71,12 @@ def _scalar_maths() -> Code:
 
 
 def _provided(kernel: KernelFile) -> dict[str, str]:
-    words = {token.text for token in kernel.tokens}
-    provided = {name: f"LEAN({name})" for name in _LEAN if name in words}
-    if kernel.named("Area"):
-        provided |= {"Area": "UserArea", "at": "user_at", "RADIUS": "1"}
-        # Only an innermost loop is vectorised, and that must be the one over the lanes.
-        if kernel.radius <= _MOST_UNROLLED and "unroll" not in words:
-            provided["for"] = "UNROLLED for"
+    if not kernel.named("Area"):
+        return {}
+    provided = {"Area": "UserArea", "at": "user_at", "RADIUS": "1"}
+    # Only an innermost loop is vectorised, and that must be the one over the lanes.
+    if kernel.radius <= _MOST_UNROLLED and all(token.text != "unroll" for token in kernel.tokens):
+        provided["for"] = "UNROLLED for"
     return provided
 
 
@@ -129,15 +127,13 @@ def kernel_call(
     """`channels` names the stage's planes, for a per-pixel function."""
     # One file used twice gives the same text, which a program holds once.
     tag = hashlib.sha256(ascii((kernel.path, kernel.text)).encode()).hexdigest()[:12]
-    provided = _provided(kernel)
     parts = [
         "BEGIN_USER_CODE",
         line_directive(str(kernel.path)),
-        _isolated(kernel.text, tag, provided, kernel.defaults) + "\n",
+        _isolated(kernel.text, tag, _provided(kernel), kernel.defaults) + "\n",
         line_directive("clproc"),
         "END_USER_CODE",
         _wrapper(kernel, tag, channels),
     ]
-    maths = (_scalar_maths(), "effects/user_math.cl") if provided.keys() & _LEAN else ()
-    files = ("effects/user.cl", *maths, Code("\n".join(parts)))
+    files = ("effects/user.cl", _scalar_maths(), "effects/user_math.cl", Code("\n".join(parts)))
     return Call(files, f"user_{tag}", *leading, *(values[name] for name in _passed(kernel)))

@@ -1,24 +1,45 @@
-// PoCL's own pow, exp, log, sin and cos are calls that keep a loop from being vectorised, and take
-// up to a hundred times as long as these. A user's `pow` is compiled as LEAN(pow).
+// PoCL's built-in functions are calls that keep a user's loop from being vectorised, and take up
+// to a hundred times as long as these. It links in only those that a program leaves undefined.
 
 #if LANES > 1 && defined(NATIVE_CLANG)
 
 // The second copy of math.cl, for one lane, has the private names of a user with the tag 0.
 #define SCALAR(name) name##_of_user_0
-#define LEAN(name) name##_of_user_1
-#define OVERLOADED INLINE __attribute__((overloadable))
+#define BUILT_IN __attribute__((overloadable, always_inline))
 
-OVERLOADED float LEAN(exp2)(float x) { return x < -126.0f ? 0.0f : SCALAR(power_of_two)(x); }
-OVERLOADED float LEAN(exp)(float x) { return LEAN(exp2)(x * M_LOG2E_F); }
+BUILT_IN int min(int a, int b) { return least(a, b); }
+BUILT_IN int max(int a, int b) { return most(a, b); }
+BUILT_IN int clamp(int x, int low, int high) { return least(most(x, low), high); }
+BUILT_IN uint abs(int x) { return x < 0 ? -(uint)x : x; }
 
-OVERLOADED float LEAN(log2)(float x) {
+BUILT_IN float min(float a, float b) { return SCALAR(smaller)(b, a); }
+BUILT_IN float max(float a, float b) { return SCALAR(larger)(b, a); }
+BUILT_IN float fmin(float a, float b) { return __builtin_fminf(a, b); }
+BUILT_IN float fmax(float a, float b) { return __builtin_fmaxf(a, b); }
+BUILT_IN float clamp(float x, float low, float high) { return SCALAR(clamped)(x, low, high); }
+BUILT_IN float fabs(float x) { return __builtin_fabsf(x); }
+BUILT_IN float floor(float x) { return __builtin_floorf(x); }
+BUILT_IN float ceil(float x) { return __builtin_ceilf(x); }
+BUILT_IN float trunc(float x) { return __builtin_truncf(x); }
+BUILT_IN float round(float x) { return trunc(x + __builtin_copysignf(0.49999997f, x)); }
+BUILT_IN float sqrt(float x) { return __builtin_sqrtf(x); }
+BUILT_IN float mix(float from, float to, float amount) { return SCALAR(blend)(from, to, amount); }
+BUILT_IN float step(float edge, float x) { return x < edge ? 0.0f : 1.0f; }
+BUILT_IN float smoothstep(float from, float to, float x) {
+    const float t = clamp((x - from) / (to - from), 0.0f, 1.0f);
+    return t * t * (3.0f - 2.0f * t);
+}
+
+BUILT_IN float exp2(float x) { return x < -126.0f ? 0.0f : SCALAR(power_of_two)(x); }
+BUILT_IN float exp(float x) { return exp2(x * M_LOG2E_F); }
+BUILT_IN float log2(float x) {
     return x > 0.0f ? SCALAR(binary_log)(x) : x == 0.0f ? -INFINITY : NAN;
 }
-OVERLOADED float LEAN(log)(float x) { return LEAN(log2)(x) * M_LN2_F; }
-OVERLOADED float LEAN(log10)(float x) { return LEAN(log2)(x) * (M_LN2_F / M_LN10_F); }
+BUILT_IN float log(float x) { return log2(x) * M_LN2_F; }
+BUILT_IN float log10(float x) { return log2(x) * (M_LN2_F / M_LN10_F); }
 
-OVERLOADED float LEAN(pow)(float x, float exponent) {
-    const float size = exponent == 0.0f ? 1.0f : LEAN(exp2)(LEAN(log2)(fabs(x)) * exponent);
+BUILT_IN float pow(float x, float exponent) {
+    const float size = exponent == 0.0f ? 1.0f : exp2(log2(fabs(x)) * exponent);
     const int whole = (int)exponent;
     const float sign = whole != exponent ? NAN : whole & 1 ? -1.0f : 1.0f;
     return x < 0.0f ? sign * size : size;
@@ -32,23 +53,9 @@ INLINE float shifted_sine(float x, float shift) {
     const float s = t * t;
     const float series = t + t * s * (-1.0f / 6 + s * (1.0f / 120 + s * (-1.0f / 5040 +
                          s * (1.0f / 362880 + s * (-1.0f / 39916800)))));
-    return SCALAR(clamped)((int)zero & 1 ? -series : series, -1.0f, 1.0f);
+    return clamp((int)zero & 1 ? -series : series, -1.0f, 1.0f);
 }
-OVERLOADED float LEAN(sin)(float x) { return shifted_sine(x, 0.0f); }
-OVERLOADED float LEAN(cos)(float x) { return shifted_sine(x, 0.5f); }
+BUILT_IN float sin(float x) { return shifted_sine(x, 0.0f); }
+BUILT_IN float cos(float x) { return shifted_sine(x, 0.5f); }
 
-#define KEEP_BUILT_IN(T) \
-    OVERLOADED T LEAN(exp2)(T x) { return exp2(x); } \
-    OVERLOADED T LEAN(exp)(T x) { return exp(x); } \
-    OVERLOADED T LEAN(log2)(T x) { return log2(x); } \
-    OVERLOADED T LEAN(log)(T x) { return log(x); } \
-    OVERLOADED T LEAN(log10)(T x) { return log10(x); } \
-    OVERLOADED T LEAN(pow)(T x, T exponent) { return pow(x, exponent); } \
-    OVERLOADED T LEAN(sin)(T x) { return sin(x); } \
-    OVERLOADED T LEAN(cos)(T x) { return cos(x); }
-KEEP_BUILT_IN(float2) KEEP_BUILT_IN(float3) KEEP_BUILT_IN(float4)
-KEEP_BUILT_IN(float8) KEEP_BUILT_IN(float16)
-
-#else
-#define LEAN(name) name
 #endif
