@@ -25,8 +25,12 @@ def slack(rate: Fraction) -> Fraction:
     return min(TYPED_PRECISION, 1 / (4 * rate))
 
 
+class StartsTooLate(ClprocError):
+    """No frame lies at or after the start."""
+
+
 def starts_too_late(name: str) -> ClprocError:
-    return ClprocError(
+    return StartsTooLate(
         f"{name} ends before the start that was asked for; `clproc info` shows its length"
     )
 
