@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -144,12 +145,12 @@ def _checked(path: str, place: str) -> Found:
 
 def _read_list(name: str) -> list[str]:
     try:
-        text = Path(name).read_text(encoding="utf-8-sig", errors="surrogateescape")
+        data = Path(name).read_bytes().removeprefix(BOM_UTF8)
     except OSError as error:
         raise UsageError(f"cannot read the list {name}: {error.strerror}") from None
-    if "\0" in text:
+    if b"\0" in data:
         raise UsageError(f"the list {name} is not UTF-8 text; save it as UTF-8, a name a line")
-    return [entry for line in text.split("\n") if (entry := _list_entry(line))]
+    return [entry for line in data.splitlines() if (entry := _list_entry(os.fsdecode(line)))]
 
 
 def _list_entry(line: str) -> str:

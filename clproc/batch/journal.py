@@ -88,13 +88,13 @@ class Journal:
 
     def sources(self, input: str) -> tuple[str, str]:
         """A record's `source` and `relative_source`."""
-        return os.path.abspath(input), os.path.relpath(input, self.folder)
+        return os.path.realpath(input), os.path.relpath(input, self.folder)
 
     def _is_source(self, input: str, record: Record) -> bool:
         """Two cards may each hold a C0001.MP4, and the second is no new version of the first."""
         absolute, relative = self.sources(input)
         is_there = absolute == record.source or relative == record.relative_source
-        return is_there or _is_same_file(input, record.source) or record.input.resembles(input)
+        return is_there or record.input.resembles(input)
 
     @contextmanager
     def recording(self, record: Record, overwrite: bool, durable: bool) -> Iterator[None]:
@@ -221,10 +221,6 @@ def refusal(path: str, state: State) -> ClprocError:
     elif state is State.TAKEN:
         cause = "was made from another input of the same name"
     return ClprocError(f"{path} {cause}; move it away, or add -y to replace it")
-
-
-def _is_same_file(one: str, other: str) -> bool:
-    return os.path.realpath(one) == os.path.realpath(other)
 
 
 def _new_header() -> bytes:

@@ -66,10 +66,11 @@ class Crew:
             finished.done = True
         return task.result
 
-    def dismiss(self, patience: float | None = None) -> None:
-        """Threads end after the tasks that they were given. Waits that long for each."""
+    def dismiss(self, patience: float | None = None) -> bool:
+        """Threads end after their tasks. Waits that long for each, and says whether all did."""
         for _, waiting in self._threads:
             waiting.put(None)
         for thread, _ in self._threads:
             if thread.is_alive():
                 thread.join(patience)
+        return not any(thread.is_alive() for thread, _ in self._threads)

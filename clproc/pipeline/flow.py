@@ -12,6 +12,7 @@ from typing import NamedTuple
 from clproc.device.conveyor import Conveyor
 from clproc.device.slots import Slot
 from clproc.device.timings import Command
+from clproc.errors import ClprocError
 from clproc.media.streams import Destination, FileSource, Sink, Source, between
 from clproc.pipeline.crew import Crew, Task
 from clproc.pipeline.profiler import Profiler
@@ -73,12 +74,13 @@ class Flow:
         """Returns the number of frames in the output. A failure leaves no output."""
         try:
             frames = self._move_frames()
-        except BaseException:
+        except BaseException as error:
             self._source.close()
             if self._sink is not None:
                 self._sink.abort()
-            self._crew.dismiss(patience=0.5)
-            self._conveyor.close(reusable=False)
+            # The traceback holds the slots until the collector runs, so bad files would pile up.
+            idle = self._crew.dismiss(patience=0.5)
+            self._conveyor.close(reusable=idle and isinstance(error, ClprocError))
             raise
         self._crew.dismiss()
         self._conveyor.close(reusable=True)

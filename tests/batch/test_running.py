@@ -15,6 +15,7 @@ from clproc.batch import local, work
 from clproc.batch.memory import Budget
 from clproc.cli.main import invoke
 from clproc.device.context import Device
+from clproc.device.slots import Slot
 from clproc.pipeline import run as pipeline
 from tests.batch.files import (
     ENVIRONMENT,
@@ -185,6 +186,16 @@ FileSink.write = lambda *a: time.sleep(100)"""
         process.terminate()
         assert process.wait(timeout=5) == 130
     assert not listing()
+
+
+def test_files_that_fail_in_the_middle_hand_their_frames_on(batch, monkeypatch):
+    for path in clips(*"abcdefgh", frames=6, size=(128, 96)):
+        *good, damaged, last = path.read_bytes().split(b"FRAME\n")
+        path.write_bytes(b"FRAME\n".join([*good[:-1], good[-1] + b"BROKE\n" + damaged, last]))
+    clips("z", frames=6, size=(128, 96))
+    slots = calls_of(monkeypatch, Slot, "__init__")
+    assert batch("in -o out --jobs 1 --depth 2", 1)["ok"] == ["z"]
+    assert len(slots) == 4 and contents()["z.y4m"][-9999:] == Path("in/z.y4m").read_bytes()[-9999:]
 
 
 @on_linux
