@@ -14,7 +14,7 @@ from clproc.media.ffmpeg.window import frame_times
 from clproc.media.memory import MemorySource, planes_of
 from clproc.media.options import InputOptions
 from clproc.media.streams import Source
-from clproc.media.trim import frame_range, slack
+from clproc.media.trim import StartsTooLate, frame_range, slack
 
 
 class Wanted(NamedTuple):
@@ -57,18 +57,27 @@ def read_excerpt(
     wanted: Wanted,
 ) -> Excerpt:
     """`source` was opened with `options`, and is unread. A pipe has no `reopen`."""
-    if reopen is None or not wanted.at:
-        return _scanned(source, _Mark(0, Fraction(0)), wanted.at, wanted)
-    if source.duration and wanted.at >= source.duration:
-        raise _past_the_end(source, wanted)
+    try:
+        if reopen is None or not wanted.at:
+            return _scanned(source, _Mark(0, Fraction(0)), wanted.at, wanted)
+        return _sought(source, options, reopen, wanted)
+    except StartsTooLate:
+        length = f", which lasts {float(source.duration):.6g} s" if source.duration else ""
+        raise ClprocError(
+            f"--at {float(wanted.at):.6g} is past the last frame of {wanted.name}{length}; "
+            "give an earlier time"
+        ) from None
+
+
+def _sought(
+    source: Source, options: InputOptions, reopen: Callable[[InputOptions], Source], wanted: Wanted
+) -> Excerpt:
     if isinstance(source, DecodedSource) and source.timestamped:
         mark, start, rest = _by_timestamps(source, wanted)
         later = replace(options, start=start, start_frame=None)
     else:
         rate = source.format.rate
         number = frame_range(InputOptions(start=wanted.at), rate)[0]
-        if number == source.frame_count:
-            raise _past_the_end(source, wanted)
         skipped = max(number - wanted.behind, 0)
         mark, rest = _Mark(skipped, skipped / rate), (number - skipped) / rate
         later = replace(options, start=None, start_frame=frame_range(options, rate)[0] + skipped)
@@ -76,7 +85,7 @@ def read_excerpt(
     frames = options.frames and options.frames - mark.number
     duration = options.duration and options.duration - mark.seconds
     if any(left is not None and left <= 0 for left in (frames, duration)):
-        raise _past_the_end(source, wanted)
+        raise StartsTooLate
     with closing(reopen(replace(later, frames=frames, duration=duration))) as seeking:
         return _scanned(seeking, mark, rest, wanted)
 
@@ -84,7 +93,7 @@ def read_excerpt(
 def _by_timestamps(source: DecodedSource, wanted: Wanted) -> tuple[_Mark, Fraction, Fraction]:
     """The frame to start from, its time in the file, and the seconds on to the wanted frame."""
     origin, tick = source.window.origin, source.time_base
-    if not (wanted.counted or wanted.behind or source.window.frames):
+    if not (wanted.counted or wanted.behind or source.window.frames or source.window.duration):
         return _Mark(0, wanted.at), origin + wanted.at, Fraction(0)
     seek, first = source.window.seek, source.window.first
     recent: deque[tuple[int, Fraction]] = deque(maxlen=wanted.behind + 1)
@@ -98,7 +107,7 @@ def _by_timestamps(source: DecodedSource, wanted: Wanted) -> tuple[_Mark, Fracti
             if time >= origin + wanted.at - slack(source.format.rate):
                 number, start = recent[0]
                 return _Mark(number, start - zero), max(start, Fraction(0)), time - start
-    raise _past_the_end(source, wanted)
+    raise StartsTooLate
 
 
 def _scanned(source: Source, start: _Mark, seconds: Fraction, wanted: Wanted) -> Excerpt:
@@ -120,16 +129,8 @@ def _scanned(source: Source, start: _Mark, seconds: Fraction, wanted: Wanted) ->
             kept.popleft()
             dropped += 1
     if shown is None or zero is None:
-        raise _past_the_end(source, wanted)
+        raise StartsTooLate
     times = [time for time, _ in kept]
     times.append(source.end_time() if time is None else time + 1)
     first = _Mark(start.number + dropped, start.seconds + (times[0] - zero) * source.time_base)
     return Excerpt(source, [frame for _, frame in kept], times, first, shown)
-
-
-def _past_the_end(source: Source, wanted: Wanted) -> ClprocError:
-    length = f", which lasts {float(source.duration):.6g} s" if source.duration else ""
-    return ClprocError(
-        f"--at {float(wanted.at):.6g} is past the last frame of {wanted.name}{length}; "
-        "give an earlier time"
-    )

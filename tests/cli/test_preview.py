@@ -105,7 +105,8 @@ def test_only_the_frames_around_the_time_are_read(clips, name, kind, monkeypatch
 
 @pytest.mark.parametrize("name", ["a.y4m", "a.mkv"])
 @pytest.mark.parametrize(
-    "options", ["--at 9", "--at 3.95", "--at 3.95 -e grain", "--at 1 --frames 5"]
+    "options",
+    ["--at 9", "--at 3.95", "--at 3.95 -e grain", "--at 1 --frames 5", "--at 0.95 --duration 1"],
 )
 def test_a_time_past_the_end_is_an_error(clips, preview, name, options):
     status, err = preview(f"{clips / name} -o out.png -e unsharp {options}")
