@@ -180,8 +180,9 @@ def _connect(address: str) -> Any:
         from distributed import Client
     except ImportError:
         raise UsageError("--scheduler needs Dask: pip install 'clproc[cluster]'") from None
-    if not os.environ.get("CLPROC_TRACEBACK"):  # Dask logs a traceback for a lost connection.
-        logging.getLogger("distributed").handlers = [logging.NullHandler()]
+    # Dask and the libraries under it log a lost connection as tracebacks.
+    if not os.environ.get("CLPROC_TRACEBACK"):
+        logging.disable()
     try:
         return Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except ValueError as error:

@@ -212,6 +212,7 @@ def test_two_batches_at_once(batch):
 def test_a_version_1_journal_opens(batch):
     """Never make this fixture again: it stands for the journals that users have."""
     shutil.copytree(Path(__file__).with_name("journal-v1"), ".", dirs_exist_ok=True)
+    shutil.move("graded", "out")
     shutil.move("out/journal", JOURNAL)
     for line in JOURNAL.read_text().splitlines()[1:]:
         record = json.loads(line)
