@@ -9,7 +9,9 @@ from clproc.media.options import OutputOptions
 from clproc.messages import Messages
 from clproc.video.colour_tags import same_matrix
 from clproc.video.format import VideoFormat, guess_matrix
-from clproc.video.pixels import PixelFormat
+from clproc.video.pixels import PIXEL_FORMATS, PixelFormat
+
+_MOST_PLAYED = PIXEL_FORMATS["yuv420p"]
 
 
 def with_pixel(video: VideoFormat, pixel: PixelFormat) -> VideoFormat:
@@ -55,8 +57,8 @@ def fitted(
     text = f"{holder} cannot hold {wanted.name}, so the output is {pixel.name}"
     if lost:
         text += f", which loses {' and '.join(lost)}"
-    elif pixel.family == "yuv" and pixel.sub_y == 1:
-        text += "; more players take --out-pix-fmt yuv420p"
+    elif pixel.family == "yuv" and pixel.sub_y == 1 and _MOST_PLAYED in held and not pixel.alpha:
+        text += f"; more players take --out-pix-fmt {_MOST_PLAYED.name}"
     messages.warn(text)
     return with_pixel(video, pixel)
 

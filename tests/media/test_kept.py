@@ -176,6 +176,13 @@ def test_ffmpeg_takes_every_tag_value_and_prints_it_alike(tmp_path):
             assert {tag: getattr(result.format, tag) for tag in tags} == values
 
 
+@pytest.mark.parametrize(("output", "codec"), [("a.mkv", "prores"), ("a.mpg", None)])
+def test_full_range_is_converted_where_it_cannot_be_tagged(output, codec, tmp_path):
+    source = make(tmp_path / "in.y4m", pattern(0.04), "-color_range pc")
+    assert plan(source, tmp_path / "a.mp4")[0].range == "pc"
+    assert plan(source, tmp_path / output, codec=codec)[0].range == "tv"
+
+
 def test_untagged_video_stays_untagged(tmp_path):
     source = make(tmp_path / "in.y4m", pattern(0.2))
     copy(source, tmp_path / "out.mp4")

@@ -50,6 +50,7 @@ def test_trims_are_frame_accurate(name, tmp_path):
         (first, *_), frames = zip(*read_all(whole), strict=True)
     zero = first * whole.time_base  # AVI starts a frame late if it has B-frames.
     assert len(frames) == 125
+    assert whole.duration == (None if name == "bare.h264" else 5)
     for options, expected in [
         ({"start": zero + Fraction("3.12"), "duration": Fraction("0.4")}, frames[78:88]),
         ({"start": zero + Fraction("4.01")}, frames[101:]),
@@ -66,6 +67,15 @@ def test_trims_are_frame_accurate(name, tmp_path):
     for options in ({"start": Fraction(6)}, {"start_frame": 125}):
         with pytest.raises(ClprocError, match="ends before"):
             opened(source, **options)
+
+
+@pytest.mark.parametrize("kind", ["mp4", "mkv", "ts"])
+def test_the_duration_is_the_videos_own(kind, tmp_path):
+    source = tmp_path / f"a.{kind}"
+    make(source, "-itsoffset 0.4", pattern(1.2), sweep(4), "-fps_mode passthrough -c:v libx264")
+    with opened(source) as whole, opened(source, start=Fraction(1), frames=99) as part:
+        assert abs(whole.duration - Fraction("1.2")) < 1e-4 and whole.frame_count == 30
+        assert part.frame_count == len(read_all(part))
 
 
 def test_a_trim_seeks(clip):

@@ -160,9 +160,14 @@ def test_a_container_on_stdin_keeps_its_audio(stdin, clip, tmp_path):
 
 def test_mp4_goes_into_a_fifo(clip, tmp_path):
     os.mkfifo(fifo := tmp_path / "fifo.mp4")
-    with started(clip, "-o", fifo) as process:
-        (tmp_path / "got.mp4").write_bytes(fifo.read_bytes())
-        assert process.wait(timeout=30) == 0
+    with (tmp_path / "got.mp4").open("wb") as got:
+        reader = subprocess.Popen(["cat", fifo], stdout=got)
+    try:
+        assert run(clip, "-o", fifo).returncode == 0
+        reader.wait(timeout=10)
+    finally:
+        reader.kill()
+        reader.wait()
     assert times(tmp_path / "got.mp4") == times(clip) and fifo.is_fifo()
 
 

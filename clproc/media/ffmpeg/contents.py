@@ -37,6 +37,10 @@ class Stream:
         return "(attached pic)" in self.details
 
     @property
+    def start(self) -> Fraction | None:
+        return _start(self.details)
+
+    @property
     def channels(self) -> int:
         """0 for audio that is declared and never comes, as broadcasts have."""
         match = re.search(r" Hz, (?:(\d+) channels|(\d+(?:\.\d+)+)|(\w+))", self.details)
@@ -68,6 +72,7 @@ class Chapter:
 class Contents:
     container: str = ""
     """The first of the demuxer's names: mov for MP4 too, matroska for WebM too."""
+    start: Fraction = Fraction(0)
     duration: Fraction | None = None
     tags: dict[str, str] = field(default_factory=dict)
     streams: list[Stream] = field(default_factory=list)
@@ -100,6 +105,11 @@ def tag(tags: dict[str, str], name: str) -> str | None:
     return next((value for key, value in tags.items() if key.lower() == name), None)
 
 
+def _start(text: str) -> Fraction | None:
+    match = re.search(r", start:? (-?\d+\.\d+)", text)
+    return Fraction(match[1]) if match else None
+
+
 def parse_contents(log: Iterable[LogLine]) -> Contents:
     contents = Contents()
     tags = contents.tags
@@ -113,6 +123,7 @@ def parse_contents(log: Iterable[LogLine]) -> Contents:
             break
         elif match := _DURATION.match(text):
             contents.duration = (int(match[1]) * 60 + int(match[2])) * 60 + Fraction(match[3])
+            contents.start = _start(text) or Fraction(0)
         elif match := _CHAPTER.fullmatch(text):
             contents.chapters.append(Chapter(float(match[1]), float(match[2])))
             tags = contents.chapters[-1].tags

@@ -13,7 +13,7 @@ from clproc.media.ffmpeg.contents import tag
 from clproc.media.ffmpeg.faults import Faults
 from clproc.media.ffmpeg.listing import EVERY_FRAME, TIMES_ONLY, Listing
 from clproc.media.ffmpeg.probe import Packet, Probe
-from clproc.media.ffmpeg.window import find_window
+from clproc.media.ffmpeg.window import find_window, video_end
 from clproc.media.options import InputOptions
 from clproc.media.streams import Planes, Source
 from clproc.media.trim import salvaged, truncated
@@ -51,7 +51,7 @@ class DecodedSource(Source):
         self.speed = self.format.rate / probe.format.rate
         """How much faster than its own time the input is to play."""
         self.window = find_window(probe, options)
-        self.duration = self._estimate_duration()
+        self.duration = self._find_duration()
         self.frame_count = (
             max(1, round(self.duration * self.format.rate)) if self.duration else None
         )
@@ -142,10 +142,11 @@ class DecodedSource(Source):
         if self._files.held:
             self._files.held.close()
 
-    def _estimate_duration(self) -> Fraction | None:
-        window, whole = self.window, self.probe.contents.duration
+    def _find_duration(self) -> Fraction | None:
+        window, end = self.window, video_end(self.probe)
+        first = self.probe.first_time if window.first is None else window.origin
         limits = [
-            whole and max(whole - window.origin, Fraction(0)) / self.speed,
+            end and max(end - first, Fraction(0)) / self.speed,
             window.length and window.length / self.speed,
             window.frames and not window.length and window.frames / self.format.rate,
         ]

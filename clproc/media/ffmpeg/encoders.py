@@ -100,6 +100,11 @@ class Encoder:
     def needs_constant_rate(self) -> bool:
         return self.codec in ("mpeg1video", "mpeg2video", "mpeg4", "dvvideo", "theora", "dnxhd")
 
+    @property
+    def is_always_limited(self) -> bool:
+        """Whether its decoders say limited range, whatever the container says."""
+        return self.codec in ("prores", "dnxhd", "mpeg1video", "mpeg2video", "mpeg4", "dvvideo")
+
     def size_grid(self, video: VideoFormat) -> tuple[int, int]:
         """What the width and the height must be multiples of."""
         if self.codec not in ("h264", "hevc", "vvc", "wmv2", "huffyuv", "utvideo", "v210"):

@@ -54,6 +54,6 @@ class Listing:
                 yield packet
 
     def close(self) -> None:
+        self.ffmpeg.kill()  # First, or it would log the closed pipes as errors.
         self._lines.close()
         self.pixels.close()
-        self.ffmpeg.kill()

@@ -212,6 +212,10 @@ def _fitted(request: Request, container: Container, encoder: Encoder) -> VideoFo
         return video.tagged(range="pc", matrix="bt470bg", chroma_loc="center")
     if encoder.codec == "webp":
         return video.tagged(range="tv", matrix="bt470bg", chroma_loc="center")
+    can_be_full = "range" in container.tags | encoder.tags and not encoder.is_always_limited
+    if video.range == "pc" and not can_be_full and not options.lossless:
+        messages.note(f"{request.path} cannot be tagged as full range, so it is made limited")
+        video = video.tagged(range="tv")
     sitings = _MATROSKA_SITINGS if "chroma_loc" in container.tags else ()
     recorded = tuple(CHROMA_LOCATIONS) if "chroma_loc" in encoder.tags else sitings
     return fitting.sited(video, request.source.format, recorded)

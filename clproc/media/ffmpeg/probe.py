@@ -35,6 +35,7 @@ _RIDERS = {
     "[Ss]tereo ?3[Dd].*(side by side|top and bottom|alternate)": "3D layout tag",
     "ICC [Pp]rofile": "ICC profile",
 }
+_JUMPING_CLOCKS = ("mpegts", "mpeg", "hls", "ogg", "live_flv")
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 
@@ -61,6 +62,8 @@ class Packet:
     time: int
     duration: int
     is_hidden: bool
+    is_dated: bool
+    """If not, `time` is when it is decoded."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,8 @@ class Probe:
     decoded_as: str
     """ffmpeg's name for the pixel format that its decoder gives."""
     time_base: Fraction
+    first_time: Fraction
+    """Seconds from the container's start to the first frame."""
     riders: list[str]
     """The names of what rides with the pictures and is lost in decoding."""
     is_uneven: bool
@@ -84,13 +89,20 @@ class Probe:
         is_bare = container in ("h264", "hevc", "vvc", "obu", "av1", "m4v", "mjpeg", "mpegvideo")
         return not (is_bare or container == "image2" or container.endswith("_pipe"))
 
+    def undecoded(self) -> "Probe":
+        """For an ffmpeg that only copies packets: where an index says all, it starts sooner."""
+        if self.contents.container != "mov" or any(s.is_cover for s in self.contents.streams):
+            return self
+        options = (*self.input.options, "-skip_frame:v", "all")
+        return replace(self, input=replace(self.input, options=options))
+
     def clock_arguments(self, input_index: int) -> list[str]:
         """An output that makes every ffmpeg on this input count time alike.
 
         Where timestamps may jump, ffmpeg takes its zero, and mends the jumps, by whichever
         streams are in use. So the decoder also reads the audio, and the encoder the video.
         """
-        if self.contents.container not in ("mpegts", "mpeg", "hls", "ogg", "live_flv"):
+        if self.contents.container not in _JUMPING_CLOCKS:
             return []
         streams = [self.stream, *(s for s in self.contents.streams if s.channels)]
         maps = [word for s in streams for word in ("-map", f"{input_index}:{s.index}")]
@@ -104,7 +116,7 @@ def parse_packet(line: bytes) -> Packet | None:
     _, dts, pts, duration, *rest = line.split(b",")
     flags = next((int(word[3:], 16) for word in rest if word.startswith(b" F=")), 0)
     time = int(dts) if int(pts) == NO_TIME else int(pts)
-    return Packet(time, int(duration), bool(flags & _DISCARD_FLAG))
+    return Packet(time, int(duration), bool(flags & _DISCARD_FLAG), int(pts) != NO_TIME)
 
 
 def probe(source: Input) -> Probe:
@@ -139,7 +151,7 @@ def probe(source: Input) -> Probe:
         cause = finished.failure or "no frame of it decodes"
         raise ClprocError(f"cannot decode the video in {source.name}: {cause}")
     # The first frame's fields win over those of any that followed it.
-    fields = dict(reversed(re.findall(r"\b(\w+): ?([\w/-]+)", said)))
+    fields = dict(reversed(re.findall(r"\b(\w+): *([\w/-]+)", said)))
     time_base = _ratio(fields["time_base"]) or 1 / DEFAULT_RATE
     gaps = _gaps(finished.output, time_base)
     rate = _rate(_ratio(fields["frame_rate"]), gaps)
@@ -147,7 +159,11 @@ def probe(source: Input) -> Probe:
     riders = [name for words, name in _RIDERS.items() if re.search(words, side_data)]
     video = _with_hdr_metadata(_video_format(fields, rate, stream), side_data)
     is_uneven = _is_uneven(rate, gaps, stream, contents)
-    return Probe(source, contents, stream, video, fields["fmt"], time_base, riders, is_uneven)
+    first = int(fields["pts"]) * time_base if fields["pts"].isdigit() else Fraction(0)
+    if stream.start is not None and contents.container in _JUMPING_CLOCKS:
+        first += stream.start - contents.start  # This run counted from the video's own start.
+    decoded_as = fields["fmt"]
+    return Probe(source, contents, stream, video, decoded_as, time_base, first, riders, is_uneven)
 
 
 def _ratio(text: str) -> Fraction | None:

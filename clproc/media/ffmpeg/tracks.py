@@ -49,11 +49,7 @@ class Tracks:
         if window.length:
             # Otherwise it would read on to the end, waiting for a subtitle that never comes.
             options += ["-t", _seconds(window.origin + window.length + _SEEK_MARGIN_SECONDS)]
-        if self._source.probe.contents.container == "mov" and not any(
-            s.is_cover for s in self.kept
-        ):
-            options += ["-skip_frame:v", "all"]  # Its index says all: no frame need be decoded.
-        return [*options, *self._source.probe.input.arguments(seek)]
+        return [*options, *self._source.probe.undecoded().input.arguments(seek)]
 
     def _add(self, stream: Stream) -> None:
         holds = self._container.holds

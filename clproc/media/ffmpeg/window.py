@@ -9,12 +9,13 @@ from fractions import Fraction
 from itertools import dropwhile, islice
 
 from clproc.media.ffmpeg.listing import TIMES_ONLY, Listing
-from clproc.media.ffmpeg.probe import Probe
+from clproc.media.ffmpeg.probe import Packet, Probe
 from clproc.media.options import InputOptions
 from clproc.media.trim import frame_range, slack, starts_too_late
 
 _INTRA_CODECS = ("prores", "dnxhd", "ffv1", "dvvideo", "rawvideo", "v210", "png", "tiff", "dpx")
 _DEEPEST_REORDERING = 32
+_TAIL_SECONDS = (1, 30)
 
 Times = Generator[int, None, None]
 
@@ -62,6 +63,24 @@ def find_window(probe: Probe, options: InputOptions) -> Window:
         return Window(seek, first, origin, most, None, length)
 
 
+def video_end(probe: Probe) -> Fraction | None:
+    """When the last frame ends. The container's duration is rounded, and is that of any stream."""
+    whole = probe.contents.duration
+    if whole is None or not probe.is_timed:
+        return whole
+    for margin in _TAIL_SECONDS:
+        seek = max(math.floor(whole) - margin, 0)
+        with closing(_shown_packets(probe, seek)) as packets:
+            tail = list(packets)
+        if tail:
+            last = max(tail, key=lambda packet: packet.time)
+            shown = last.duration * probe.time_base if last.duration > 1 else 1 / probe.format.rate
+            # Among dated packets, an undated one is a frame that waits a turn for B-frames.
+            waits = not last.is_dated and any(packet.is_dated for packet in tail)
+            return seek + last.time * probe.time_base + shown * (2 if waits else 1)
+    return whole
+
+
 def _next(times: Iterator[int], probe: Probe) -> int:
     time = next(times, None)
     if time is None:
@@ -92,6 +111,12 @@ def _safe_seek(probe: Probe, start: Fraction) -> int:
     return 0
 
 
+def _shown_packets(probe: Probe, seek: int) -> Generator[Packet, None, None]:
+    listed = ["-map", f"0:{probe.stream.index}", "-c", "copy", "-copyinkf"]
+    with closing(Listing(probe.undecoded(), seek, listed)) as listing:
+        yield from (packet for packet in listing.packets() if not packet.is_hidden)
+
+
 def _decoded_times(probe: Probe, seek: int, filters: str = "null") -> Times:
     listed = ["-map", f"0:{probe.stream.index}", "-vf", filters, *TIMES_ONLY]
     with closing(Listing(probe, seek, listed)) as listing:
@@ -109,10 +134,9 @@ def frame_times(probe: Probe, seek: int) -> Times:
             yield from decoded
             return
     waiting: list[int] = []
-    listed = ["-map", f"0:{probe.stream.index}", "-c", "copy", "-copyinkf"]
-    with closing(Listing(probe, seek, listed)) as listing:
-        for packet in listing.packets():
-            if packet.time > first and not packet.is_hidden:
+    with closing(_shown_packets(probe, seek)) as packets:
+        for packet in packets:
+            if packet.time > first:
                 heapq.heappush(waiting, packet.time)
             if len(waiting) > _DEEPEST_REORDERING:
                 yield heapq.heappop(waiting)
