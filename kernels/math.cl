@@ -29,12 +29,6 @@ INLINE vf power(vf x, float exponent) {
     return x > 0.0f ? power_of_two(binary_log(x) * exponent) : 0.0f;
 }
 
-// An S from 0 to 1, flat outside them.
-INLINE vf eased(vf x) {
-    x = clamped(x, 0.0f, 1.0f);
-    return x * x * (3.0f - 2.0f * x);
-}
-
 // Three rows of a matrix, each with an offset in `w`.
 typedef struct {
     float4 row[3];

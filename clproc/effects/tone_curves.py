@@ -41,7 +41,7 @@ def _bt2390(peak: float, white: float) -> ToneCurve:
     powers = np.arange(1, 7)
     terms = ((light - knee) / span)[:, None] ** powers / np.polyval(below, light - knee)[:, None]
     above = np.linalg.lstsq(terms / wanted[:, None], 1 - knee / wanted)[0] / span**powers
-    return ToneCurve(np.append(0, above), below[::-1], knee, span)
+    return ToneCurve(np.append(0, above), np.asarray(below[::-1], np.float64), knee, span)
 
 
 def tone_curve(name: str, peak: float, white: float) -> ToneCurve:

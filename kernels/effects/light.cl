@@ -1,5 +1,5 @@
 // Transfer curves. Signals and light both run from 0 to 1, which for light is the curve's peak.
-// The common curves are minimax fits, which take half the work of a logarithm and a power.
+// The common curves are minimax fits, which take far less work than their formulas.
 
 #define HLG_A 0.17883277f
 #define HLG_B 0.28466892f
@@ -13,11 +13,22 @@ INLINE vf video_light(vf signal) {
             s * (-1.62487193f + s * (0.831084016f + s * -0.179712423f))))));
 }
 
-INLINE vf video_signal(vf light) {
-    const vf s = sqrt(light);
-    return s * (4.29727564f + s * (2343.67384f + s * (59848.0006f + s * 111745.563f))) /
-           (1.0f + s * (1042.70476f + s * (41806.6661f + s * (122503.186f + s * 8597.33364f))));
+// The way back is in two halves, by the signal's logarithm. Nothing cancels after them, so they
+// can be rougher than `power`: within 6e-5. A float's bits are nearly its logarithm already.
+INLINE vf video_stops(vf light) {
+    const vf m = bits_float((float_bits(light) & 0x7fffff) | 0x3f800000);
+    const vf rough = to_float(float_bits(light)) * (0x1p-23f / 2.4f) - 53.547038f;
+    return rough + m * (1.27923909f + m * (-0.883642092f + m * (0.268818055f - m * 0.0340074483f)));
 }
+
+INLINE vf signal_from_stops(vf stops) {
+    const vf shifted = stops + 0x1.8p23f, f = stops - (shifted - 0x1.8p23f);
+    const vf series =
+        1.0f + f * (0.693124181f + f * (0.240240986f + f * (0.0559065369f + f * 0.00958289377f)));
+    return bits_float(float_bits(series) + (float_bits(shifted) << 23));
+}
+
+INLINE vf video_signal(vf light) { return signal_from_stops(video_stops(light)); }
 
 // In floats PQ's own formula is less exact than this, as its subtractions lose three digits.
 INLINE vf pq_light(vf e) {
@@ -60,7 +71,8 @@ INLINE vf srgb_signal(vf light) {
 // A stage that puts red, green and blue through a curve.
 #define ON_CHANNELS(curve) \
     INLINE void to_##curve(vf *r, vf *g, vf *b) { *r = curve(*r), *g = curve(*g), *b = curve(*b); }
-ON_CHANNELS(video_light) ON_CHANNELS(video_signal) ON_CHANNELS(pq_light) ON_CHANNELS(pq_signal)
+ON_CHANNELS(video_light) ON_CHANNELS(video_stops) ON_CHANNELS(signal_from_stops)
+ON_CHANNELS(pq_light) ON_CHANNELS(pq_signal)
 ON_CHANNELS(hlg_light) ON_CHANNELS(hlg_signal) ON_CHANNELS(srgb_light) ON_CHANNELS(srgb_signal)
 
 INLINE void to_power(vf *r, vf *g, vf *b, float exponent) {
@@ -70,7 +82,7 @@ INLINE void to_power(vf *r, vf *g, vf *b, float exponent) {
 // HLG's OOTF and its inverse. `shape` holds the weights of luminance, and then the exponent.
 INLINE void apply_system_gamma(vf *r, vf *g, vf *b, float4 shape) {
     const vf luminance = *r * shape.x + (*g * shape.y + (*b * shape.z + 1e-20f));
-    const vf gain = bounded_power_of_two(binary_log(luminance) * shape.w);
+    const vf gain = signal_from_stops(video_stops(luminance) * (2.4f * shape.w));
     *r *= gain, *g *= gain, *b *= gain;
 }
 

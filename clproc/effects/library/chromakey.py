@@ -71,7 +71,7 @@ def _keyed(picture: Picture, matte: Plane, background: Rgb | Path | None) -> Pic
     Number("softness", 0.2, 0, 1, "How far past `similarity` colours are partly removed."),
     _Background("background", "What shows through. A still is scaled to fill the frame."),
     Number("spill", 0, 0, 1, "How much of the screen's tint is taken out of what is kept."),
-    example="#4a90d9,background=black",
+    example="background=navy",
 )
 def chromakey(
     clip: Clip,

@@ -30,6 +30,8 @@ def _transfer(video: VideoFormat, to: str, hlg_peak: float = light.HLG_PEAK) -> 
         if video.transfer not in light.GAMMAS:
             raise light.unconvertible("transfer", video.transfer)
         return [Call(_FILES, "to_power", light.GAMMAS[video.transfer] ** direction)]
+    if (_CURVES[video.transfer], to) == ("video", "signal"):
+        return [Call(_FILES, "to_video_stops"), Call(_FILES, "to_signal_from_stops")]
     steps = [Call(_FILES, f"to_{_CURVES[video.transfer]}_{to}")]
     if video.transfer == light.HLG:
         exponent = light.hlg_gamma(hlg_peak) ** direction - 1
