@@ -60,18 +60,20 @@ class Clip(NamedTuple):
         """For each plane, from the mean squared error of all frames."""
         pairs = zip(self.planes, other.planes, strict=True)
         errors = np.array([np.mean(np.square(a.astype(np.float32) - b)) for a, b in pairs], float)
-        return 10 * np.log10(255**2 / np.maximum(errors, 1e-5))
+        return np.asarray(10 * np.log10(255**2 / np.maximum(errors, 1e-5)))
 
     def best_psnr(self, others: Iterable["Clip"]) -> NDArray[np.float64]:
         """Each plane's best, whichever clip gives it."""
         return np.asarray(np.max([self.psnr(other) for other in others], axis=0))
 
 
-def footage(path: Path, size: tuple[int, int], frames: int, start: int = 0) -> Clip:
-    """The clip scaled to cover this size, and cropped to it."""
+def footage(path: Path, size: tuple[int, int], frames: int) -> Clip:
+    """The start of a video, scaled to cover this size and cropped to it."""
     cover = "scale={0}:{1}:force_original_aspect_ratio=increase,crop={0}:{1}".format(*size)
-    filters = f"trim=start_frame={start},{cover}"
-    return Clip.of(ffmpeg("-i", path, "-vf", filters, "-frames:v", frames), size)
+    clip = Clip.of(ffmpeg("-i", path, "-vf", cover, "-frames:v", frames), size)
+    if len(clip.planes[0]) < frames:
+        raise SystemExit(f"{path} has fewer than {frames} frames; give a longer video")
+    return clip
 
 
 def panned(photo: str, size: tuple[int, int], frames: int, step: tuple[float, float]) -> Clip:

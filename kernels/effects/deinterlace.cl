@@ -28,14 +28,13 @@ INLINE vf field_tap(Plane now, Plane past, Plane earlier, Plane later, Spot at, 
 INLINE vf missing_sample(const vf *taps, float step, float least_motion) {
     const vf *own = taps + OWN_TAPS, *past = taps + PAST_TAPS;
     const vf *earlier = taps + EARLIER_TAPS, *later = taps + LATER_TAPS;
-    const vf motion = (magnitude(earlier[1] - later[1]) + least_motion) +
-                      (magnitude(past[0] - own[1]) + magnitude(past[1] - own[2]));
-    // Where the field itself has a sharp edge, a guess from it is poor, and more motion is borne.
-    const vf moving = smaller(0.5f * motion / (magnitude(own[1] - own[2]) + step), 1.0f);
     const vf woven = 0.5f * (earlier[1] + later[1]);
-    // The field's own interpolation, with the finest vertical detail from the fields beside it.
-    const vf guess = 0.57f * (own[1] + own[2]) - 0.07f * (own[0] + own[3]) + 0.13f * woven -
-                     0.0325f * ((earlier[0] + later[0]) + (earlier[2] + later[2]));
+    const vf detail = 2.0f * woven - 0.5f * ((earlier[0] + later[0]) + (earlier[2] + later[2]));
+    const vf motion = 0.85f * magnitude(earlier[1] - later[1]) + least_motion +
+                      0.6f * (magnitude(past[0] - own[1]) + magnitude(past[1] - own[2]));
+    // Where the missing rows hold fine detail, a guess is poor, and more motion is borne.
+    const vf moving = smaller(motion / (magnitude(detail) + step), 1.0f);
+    const vf guess = 0.575f * (own[1] + own[2]) - 0.075f * (own[0] + own[3]) + 0.05f * detail;
     return blend(woven, guess, moving);
 }
 
@@ -48,16 +47,15 @@ INLINE vf deinterlaced(Plane previous, Plane now, Plane next, Spot at, int first
     const Plane earlier = either(second, now, past), later = either(second, future, now);
     const float least_motion = before + after ? 0.0f : 1e9f;
     if (now.bytes != 4) step /= now.scale;
-    vf taps[FIELD_TAPS];
     if (LANES == 1 || (is_contiguous(now) && is_inside(now, at.x))) {
+        vf taps[FIELD_TAPS];
         UNROLLED for (int k = 0; k < FIELD_TAPS; k++)
             taps[k] = field_tap(now, past, earlier, later, at, k, true);
-    } else {
-        // A loop compiles faster, but its array has to lie in memory.
-        vf slow[FIELD_TAPS];
-        ROLLED for (int k = 0; k < FIELD_TAPS; k++)
-            slow[k] = field_tap(now, past, earlier, later, at, k, false);
-        UNROLLED for (int k = 0; k < FIELD_TAPS; k++) taps[k] = slow[k];
+        return normalised(now, missing_sample(taps, step, least_motion));
     }
+    // A loop compiles faster, but its array has to lie in memory.
+    vf taps[FIELD_TAPS];
+    ROLLED for (int k = 0; k < FIELD_TAPS; k++)
+        taps[k] = field_tap(now, past, earlier, later, at, k, false);
     return normalised(now, missing_sample(taps, step, least_motion));
 }

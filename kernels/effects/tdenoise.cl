@@ -35,31 +35,13 @@ INLINE void average_in_time(Tile tile, int radius, int before, int after, float 
     }
 }
 
-// The frames are no longer needed, so layers 0 and 1 take sums of five rows and of their squares.
 INLINE void prepare_tdenoise(Tile tile, int radius, int before, int after, float variance) {
     average_in_time(tile, radius, before, after, variance);
     SYNC;
-    const Tile means = layer(tile, 2 * radius + 1);
-    FOR_BANDS(y, 0, tile.height, 2) FOR_COLUMNS(x, -2, tile.width + 2) {
-        vf sum = 0.0f, squares = 0.0f;
-        UNROLLED for (int k = -1; k <= 2; k++) {
-            const vf sample = tap(means, x, y + k);
-            sum += sample, squares += sample * sample;
-        }
-        UNROLLED for (int row = 0; row < 2; row++) {
-            const vf own = tap(means, x, row ? y + 3 : y - 2);
-            put(layer(tile, 0), x, y + row, sum + own);
-            put(layer(tile, 1), x, y + row, squares + own * own);
-        }
-    }
+    lee_sums(tile, 2 * radius + 1, 0);  // over frames that are no longer needed
 }
 
-// Lee's filter: towards the mean of a 5x5 square, by the part of its variance that noise explains.
 INLINE vf tdenoised(Tile tile, int x, int y, int radius) {
-    vf sum = 0.0f, squares = 0.0f;
-    UNROLLED for (int k = -2; k <= 2; k++)
-        sum += tap(layer(tile, 0), x + k, y), squares += tap(layer(tile, 1), x + k, y);
-    const vf mean = sum * (1.0f / 25), variance = squares * (1.0f / 25) - mean * mean;
     const vf noise = 1.7f * tap(layer(tile, 2 * radius + 2), x, y);
-    return blend(tap(layer(tile, 2 * radius + 1), x, y), mean, noise / larger(variance, noise));
+    return lee_filtered(tile, x, y, 2 * radius + 1, 0, noise);
 }

@@ -17,13 +17,15 @@ def squares(values, side):
     return sliding_window_view(values, (side, side), axis=(-2, -1))
 
 
+def lee(padded, noise):
+    around, own = squares(padded, 5), padded[2:-2, 2:-2]
+    return own + (around.mean((2, 3)) - own) * noise / np.maximum(around.var((2, 3)), noise)
+
+
 @reference("12", "70,patch=3,search=5", "6,patch=7,search=15")
 def nlmeans(frame, strength, patch, search):
     def function(rows, letter, *_):
         variance = (strength * eight_bit_step(frame.video, letter)) ** 2
-        floor, slope, steepening, own = (
-            (0.55, 0.19, 0.4, 0.65) if letter in "uv" else (0.4, 0.02, 0.76, 1.5)
-        )
         edge, reach = patch // 2, search // 2
         centre = np.pad(rows, edge, "edge")
         views = sliding_window_view(np.pad(centre, reach, "edge"), centre.shape)
@@ -31,9 +33,9 @@ def nlmeans(frame, strength, patch, search):
         for j, i in itertools.product(range(search), repeat=2):
             d = squares((views[j, i] - centre) ** 2, patch).mean((2, 3)) / (2 * variance)
             r = math.hypot(i - reach, j - reach) / reach
-            weight = np.maximum(1 - (d - floor) * (slope + steepening * r), 0) if r else own
+            weight = np.maximum(1 - (d - 0.3) * (0.15 + 0.6 * r), 0) if r else 1.5
             total, weights = total + weight * views[j, i][edge:-edge, edge:-edge], weights + weight
-        return total / weights
+        return lee(np.pad(total / weights, 2, "edge"), 0.05 * variance)
 
     return on_fields(frame, function, "yuvrgb")
 
@@ -54,9 +56,7 @@ def tdenoise(frames, strength, radius):
             d = squares((stack - np.pad(rows, 3, "edge")) ** 2, 3).mean((3, 4)) / (2 * variance)
             weights = np.clip(1.6 - 0.6 * d, 0, 1)
             means = np.average(stack[:, 1:-1, 1:-1], axis=0, weights=weights)
-            left = 1.7 * variance / weights.sum(axis=0)[2:-2, 2:-2]
-            around, own = squares(means, 5), means[2:-2, 2:-2]
-            return own + (around.mean((2, 3)) - own) * left / np.maximum(around.var((2, 3)), left)
+            return lee(means, 1.7 * variance / weights.sum(axis=0)[2:-2, 2:-2])
 
         return by_field(video, frames[number].planes[letter], function)
 
@@ -90,12 +90,13 @@ def deinterlace(frames, rate, order):
         def beside(down):
             return (rows(-1, down) + rows(1, down)) / 2
 
-        motion = sum(abs(rows(-2, down) - rows(0, down)) for down in (-1, 1))
-        motion += abs(rows(-1, 0) - rows(1, 0))
-        contrast = abs(rows(0, -1) - rows(0, 1)) + eight_bit_step(video, letter)
-        moving = np.minimum(motion / 2 / contrast, 1) if len(frames) > 1 else 1
-        guess = 0.57 * (rows(0, -1) + rows(0, 1)) - 0.07 * (rows(0, -3) + rows(0, 3))
-        guess += 0.065 * (2 * beside(0) - beside(-2) - beside(2))
+        motion = 0.6 * sum(abs(rows(-2, down) - rows(0, down)) for down in (-1, 1))
+        motion += 0.85 * abs(rows(-1, 0) - rows(1, 0))
+        detail = 2 * beside(0) - beside(-2) - beside(2)
+        moving = np.minimum(motion / (abs(detail) + eight_bit_step(video, letter)), 1)
+        moving = moving if len(frames) > 1 else 1
+        guess = 0.575 * (rows(0, -1) + rows(0, 1)) - 0.075 * (rows(0, -3) + rows(0, 3))
+        guess += 0.05 * detail
         result = plane.copy()
         result[missing] = moving * guess + (1 - moving) * beside(0)
         return result

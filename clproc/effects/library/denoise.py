@@ -1,45 +1,32 @@
 """Noise removal, within a frame and across frames."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from clproc.effects.declare import Clip, effect
 from clproc.effects.neighbourhoods import FINEST_STEP, eight_bit_step, prepared_window
 from clproc.effects.parameters import Integer, Number
 from clproc.plan.calls import Call, Const, Table, Timed
-from clproc.plan.picture import CHROMA, Picture
+from clproc.plan.picture import Picture
 from clproc.plan.stages import Plane, Window
 
 _STRENGTH = Number("strength", 4, 0, 100, "The noise's sigma in 8-bit steps: 2 is light, 10 heavy.")
+_LEE = "effects/lee.cl"
+# How many offsets of a row the kernel of nlmeans takes at once.
 _TOGETHER = 3
-"""How many offsets of a row the kernel of nlmeans takes at once."""
+# The part of the noise's variance that is taken to be left after the means.
+_REMNANT = 0.05
 
 
-class _Weights(NamedTuple):
-    """weight = 1 - (d - floor) * (slope + steepening * r), or none if that is negative.
+def _weight_lines(search: int, noise: float) -> Table:
+    """For each offset, the weight of an equal patch, and how it falls with their distance.
 
-    d is 1 for patches that differ by noise alone, and r is 1 at the side of the search.
+    `noise` is the distance between patches that differ by noise alone. The numbers are fitted for
+    PSNR.
     """
-
-    floor: float
-    slope: float
-    steepening: float
-    own: float
-    """The weight of the sample itself."""
-
-
-# Fitted for PSNR. Chroma is smoother, and gains more from distant samples.
-_LUMA_WEIGHTS = _Weights(floor=0.4, slope=0.02, steepening=0.76, own=1.5)
-_CHROMA_WEIGHTS = _Weights(floor=0.55, slope=0.19, steepening=0.4, own=0.65)
-
-
-def _weight_lines(weights: _Weights, search: int, noise: float) -> Table:
-    """For each offset, the weight of an equal patch, and how it falls with the difference."""
-    r = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, search)] * 2))
-    slopes = weights.slope + weights.steepening * r
-    starts = 1 + weights.floor * slopes
-    starts[search // 2, search // 2] = weights.own
+    away = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, search)] * 2))
+    slopes = 0.15 + 0.6 * away
+    starts = 1 + 0.3 * slopes
+    starts[search // 2, search // 2] = 1.5
     lines = np.stack([starts, slopes / noise], axis=-1)
     return Table(np.pad(lines, ((0, 0), (0, -search % _TOGETHER), (0, 0))))
 
@@ -59,20 +46,21 @@ def nlmeans(clip: Clip, strength: float, patch: int, search: int) -> Picture:
 
     Each sample becomes a mean of those nearby whose patches look like its own. A neighbour's
     weight falls in a line with the patches' squared difference, and the faster the further away it
-    is. `patch` and `search` count each plane's own samples, since noise is as fine as they are.
-    Alpha is kept.
+    is. The faint noise that this leaves in flat areas is then smoothed. `patch` and `search` count
+    each plane's own samples, since noise is as fine as they are. Alpha is kept.
     """
     picture = clip.picture
 
     def denoised(plane: Plane, place: int) -> Plane:
-        is_chroma = place in CHROMA and picture.video.pixel.family != "rgb"
-        noise = 2 * patch**2 * _noise_variance(picture, place, strength)
-        lines = _weight_lines(_CHROMA_WEIGHTS if is_chroma else _LUMA_WEIGHTS, search, noise)
-        call = Call(
-            ("strips.cl", "effects/nlmeans.cl"), "nlmeans_strips", Const(patch), search, lines
-        )
-        reach = patch // 2 + search // 2
-        return prepared_window(call, [plane], (reach + -search % _TOGETHER, reach))
+        variance = _noise_variance(picture, place, strength)
+        lines = _weight_lines(search, 2 * patch**2 * variance)
+        files, reach = ("strips.cl", "effects/nlmeans.cl"), patch // 2 + search // 2
+        call = Call(files, "nlmeans_strips", Const(patch), search, lines)
+        means = prepared_window(call, [plane], (reach + -search % _TOGETHER, reach))
+        layers = Const(0), Const(1)
+        finish = Call(_LEE, "lee_filtered", *layers, _REMNANT * variance)
+        sums = Call(_LEE, "lee_sums", *layers)
+        return Window(finish, [means], (2, 2), prepare=sums, scratch=2).plane
 
     acts = strength >= FINEST_STEP and search > 1
     return picture.each(picture.colour, denoised) if acts else picture
@@ -94,14 +82,14 @@ def tdenoise(clip: Clip, strength: float, radius: int) -> Picture:
     if strength < FINEST_STEP:
         return clip.picture
     frames = list(map(clip.picture.in_time(), range(-radius, radius + 1)))
-    now, file = frames[radius], "effects/tdenoise.cl"
+    now, files = frames[radius], (_LEE, "effects/tdenoise.cl")
     before = Timed(lambda moment: moment.before, whole=True)
     after = Timed(lambda moment: moment.after, whole=True)
 
     def denoised(_: Plane, place: int) -> Plane:
         variance = _noise_variance(now, place, strength)
-        prepare = Call(file, "prepare_tdenoise", Const(radius), before, after, variance)
-        finish = Call(file, "tdenoised", Const(radius))
+        prepare = Call(files, "prepare_tdenoise", Const(radius), before, after, variance)
+        finish = Call(files, "tdenoised", Const(radius))
         sources = [frame.planes[place] for frame in frames]
         return Window(finish, sources, (3, 3), prepare=prepare, scratch=2).plane
 
