@@ -54,9 +54,51 @@ INLINE Sums down_columns(Plane a, Plane b, int x, int y, int4 coding) {
     return s;
 }
 
+#if LANES > 1 && defined(NATIVE_CLANG)
+
+// Each lane holds two numbers under 2^15.
+INLINE vi sum_of_halves(vi v) { return (v & 0xffff) + (v >> 16); }
+INLINE vi squares_of_halves(vi v) {
+#ifdef __AVX2__
+#define SQUARES(v) as_int8(__builtin_ia32_pmaddwd256(as_short16(v), as_short16(v)))
+    return (vi)(SQUARES(v.lo), SQUARES(v.hi));
+#undef SQUARES
+#else
+    return (v & 0xffff) * (v & 0xffff) + (v >> 16) * (v >> 16);
+#endif
+}
+
+// The same sums where a cell's row is one word, with half the work: two samples share a lane.
+// Differences are raised by 256, so that neither half borrows from the other.
+INLINE Sums cells_of_bytes(Plane a, Plane b, int x, int y) {
+    vi sums = 0, raised = 0, squares = 0, raised_squares = 0;
+    UNROLLED for (int j = 0; j < 4; j++) {
+        const vi row_a = READ_LANES(__global, int, address(a, x, y + j));
+        const vi row_b = READ_LANES(__global, int, address(b, x, y + j));
+        UNROLLED for (int shift = 0; shift < 16; shift += 8) {
+            const vi p = (row_a >> shift) & 0xff00ff, q = (row_b >> shift) & 0xff00ff;
+            const vi sum = p + q, difference = p - q + 0x1000100;
+            sums += sum, squares += squares_of_halves(sum);
+            raised += difference, raised_squares += squares_of_halves(difference);
+        }
+    }
+    const vi sum = sum_of_halves(sums) - 16 * 256, difference = sum_of_halves(raised) - 16 * 256;
+    Sums s = no_sums();
+    s.sum = to_float(sum), s.difference = to_float(difference);
+    s.squares = to_float(squares - 512 * sum - 16 * 65536);
+    s.low = to_float(raised_squares - 512 * difference - 16 * 65536);
+    return s;
+}
+
+#endif
+
 // The cell whose first sample is (x, y), and those to its right. Unrolled, the loop is no faster
 // and takes seconds to compile.
 INLINE Sums cells(Plane a, Plane b, int x, int y, int4 coding) {
+#if LANES > 1 && defined(NATIVE_CLANG)
+    if (a.group == 1 && b.group == 1 && is_inside(a, x + 3 * LANES) && y + 4 <= a.height)
+        return cells_of_bytes(a, b, x, y);
+#endif
     Sums s[4];
     ROLLED for (int k = 0; k < 4; k++) s[k] = down_columns(a, b, x + k * LANES, y, coding);
     return halved(halved(s[0], s[1]), halved(s[2], s[3]));

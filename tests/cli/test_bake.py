@@ -6,6 +6,9 @@ import pytest
 
 from clproc.cli.main import invoke
 from clproc.effects.lut_files import load_lut
+from clproc.plan.dependence import dependence
+from clproc.plan.picture import Picture, Y
+from clproc.plan.stages import View
 from tests.harness import SAMPLES, expected, process, real_frames, video_of
 from tests.reference.frames import rgb_to_yuv, yuv_to_rgb
 from tests.reference.lut import apply_lut
@@ -77,9 +80,6 @@ def test_a_table_that_changes_nothing_gets_a_warning(bake):
         ("unsharp", "other pixels"),
         ("scale:fit=1920x1080", "other pixels"),
         ("vignette", "position"),
-        ("crop:1280x720", ""),
-        ("pad:640x480", ""),
-        ("rotate:90", ""),
         ("fade:1", "time"),
         ("tdenoise", "time"),
         ("deinterlace", "time"),
@@ -94,6 +94,13 @@ def test_what_a_table_cannot_hold_is_refused_by_name(bake, effect, reason):
     status, err = bake("procamp:0.1", effect, "procamp:0.2")
     assert status == 2 and f"{effect.split(':')[0]} depends on {reason}" in err
     assert "procamp" not in err and not Path("look.cube").exists()
+
+
+def test_a_plane_that_is_only_moved_depends_on_position():
+    picture = Picture.read(video_of(8, 8))
+    mirrored = View(picture.planes[Y], (8, 8), origin=(7, 0), across=(-1, 0))
+    assert dependence(picture) is None
+    assert dependence(picture.changed({Y: mirrored.plane})) == "position"
 
 
 def test_only_y_replaces_a_file_and_nothing_replaces_a_table_being_read(bake):
