@@ -1,5 +1,6 @@
 """Pixels, times and tags come through ffmpeg's containers as they went in."""
 
+import random
 import re
 from fractions import Fraction
 
@@ -121,6 +122,14 @@ def test_every_format_of_ffv1_comes_back_exactly_at_an_odd_size(tmp_path):
         copy(source, tmp_path / f"{name}.mkv", size=(35, 19), pix_fmt=pixel.name, lossless=True)
         back = ffmpeg("-i", tmp_path / f"{name}.mkv", f"-pix_fmt {name} -f rawvideo -").stdout
         assert back == source.read_bytes(), name
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 5), (3, 3), (17, 3), (17, 17), (19, 401), (1001, 8)])
+def test_lossless_takes_tiny_and_thin_frames(size, tmp_path):
+    data = random.Random(1).randbytes(sum(PIXEL_FORMATS["yuv420p"].plane_bytes(*size)))
+    (tmp_path / "in.yuv").write_bytes(data)
+    copy(tmp_path / "in.yuv", tmp_path / "out.mkv", size=size, lossless=True)
+    assert ffmpeg("-i", tmp_path / "out.mkv", "-f rawvideo -").stdout == data
 
 
 def test_every_format_that_ffmpeg_decodes_has_a_nearest_one_as_deep():

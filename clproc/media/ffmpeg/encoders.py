@@ -78,6 +78,8 @@ _FIELD_CODING = {
     **dict.fromkeys(("libx264", "libx264rgb", "mpeg2video", "mpeg4"), "+ildct+ilme"),
     **dict.fromkeys(("prores_ks", "prores_aw", "dnxhd", "h264_nvenc"), "+ildct"),
 }
+# FFV1 cannot cut a thin frame into slices, and will not leave a long one whole.
+_SMALLEST_SLICED, _LARGEST_WHOLE = 16, 288
 _ANY_RAW = ("yuv420p", "yuv422p", "yuv444p", "gray", "rgb24", "rgba")
 
 
@@ -118,6 +120,9 @@ class Encoder:
             words += ["-pix_fmt", self.pixels[video.pixel]]
         if video.interlaced and self.name in _FIELD_CODING:
             words += ["-flags:v", _FIELD_CODING[self.name]]
+        sides = video.width, video.height
+        if self.name == "ffv1" and min(sides) < _SMALLEST_SLICED and max(sides) <= _LARGEST_WHOLE:
+            words += ["-slices", "1"]
         if self.codec == "prores":
             words += ["-profile:v", "3" if video.pixel.sub_x == 2 else "4"]
         if self.name == "dnxhd":
