@@ -24,6 +24,7 @@ PANS = {
     "chelsea.png": (0.75, 0.5),
     "hubble_deep_field.jpg": (2.5, 1.25),
     "ihc.png": (0, 0.25),
+    "brick.png": (4, 3),
 }
 # In multiples of the noise's sigma.
 NLMEANS_STRENGTHS = (0.5, 0.6, 0.7, 0.8, 0.9, 1, 1.2, 1.5, 2)

@@ -1,4 +1,4 @@
-"""Clean 8-bit 4:2:0 clips to measure quality on, and the ways to spoil and to score them."""
+"""Clean limited-range 8-bit 4:2:0 clips to measure quality on, and the ways to spoil and to score them."""
 
 from collections.abc import Iterable
 from importlib.resources import files
@@ -69,7 +69,9 @@ class Clip(NamedTuple):
 
 def footage(path: Path, size: tuple[int, int], frames: int) -> Clip:
     """The start of a video, scaled to cover this size and cropped to it."""
-    cover = "scale={0}:{1}:force_original_aspect_ratio=increase,crop={0}:{1}".format(*size)
+    cover = "scale={0}:{1}:force_original_aspect_ratio=increase:out_range=tv,crop={0}:{1}".format(
+        *size
+    )
     clip = Clip.of(ffmpeg("-i", path, "-vf", cover, "-frames:v", frames), size)
     if len(clip.planes[0]) < frames:
         raise SystemExit(f"{path} has fewer than {frames} frames; give a longer video")
@@ -80,6 +82,7 @@ def panned(photo: str, size: tuple[int, int], frames: int, step: tuple[float, fl
     """One of scikit-image's photos, moving by `step` pixels a frame, in quarters of a pixel."""
     width, height = size
     window = f"crop={4 * width}:{4 * height}:{4 * step[0]}*n:{4 * step[1]}*n"
-    filters = f"format=yuv444p,scale=4*iw:4*ih,loop=-1:1,{window},scale={width}:{height}"
+    enlarged = "scale=4*iw:4*ih:out_range=tv,format=yuv444p"
+    filters = f"{enlarged},loop=-1:1,{window},scale={width}:{height}"
     path = files("skimage.data") / photo
     return Clip.of(ffmpeg("-i", path, "-vf", filters, "-frames:v", frames), size)

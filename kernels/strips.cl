@@ -17,9 +17,8 @@
          strip += GROUP_Y)                                                                     \
         if (x < tile.width)
 
-INLINE int strip_rows(Tile tile, int y) {
-    return LANES == 1 ? TALL_STRIP : least(TALL_STRIP, tile.height - y);
-}
+// A GPU's strips are always whole, so that their loops unroll.
+INLINE int strip_rows(int whole, int left) { return LANES == 1 ? whole : least(whole, left); }
 
 INLINE Tile moved(Tile tile, int x, int y) {
     tile.origin += y * tile.pitch + x;

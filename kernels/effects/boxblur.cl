@@ -1,5 +1,5 @@
 // Box sums whose cost does not grow with the radius. Both steps work in place, so that a wide
-// margin fits in local memory. `reach` is the tile's margin, which is more than the radius.
+// margin fits in local memory. A `reach` exceeds the radius, or is 0 to skip that axis.
 
 // Each lane becomes the sum of the lanes up to it.
 INLINE vf running_total(vf v) {
@@ -22,8 +22,9 @@ INLINE vf last_lane(vf v) {
 }
 
 // A loop whose turns are shared among all the items of the work-group.
-#define FOR_SHARED(i, from, to, step) \
-    for (int i = (from) + (ITEM_Y * GROUP_X + ITEM_X) * (step); i < (to); i += GROUP_X * GROUP_Y * (step))
+#define FOR_SHARED(i, from, to, step)                                     \
+    for (int i = (from) + (ITEM_Y * GROUP_X + ITEM_X) * (step); i < (to); \
+         i += GROUP_X * GROUP_Y * (step))
 
 // Leaves the sum of the column around row y in row y - down, and then totals each row.
 INLINE void box_sums(Tile tile, int down, int reach_across, int reach_down) {

@@ -15,7 +15,8 @@ INLINE int row_of_field(int y, int height) {
 // before, and the fields just before and after, which have the missing rows.
 enum { OWN_TAPS = 0, PAST_TAPS = 4, EARLIER_TAPS = 6, LATER_TAPS = 9, FIELD_TAPS = 12 };
 
-INLINE vf field_tap(Plane now, Plane past, Plane earlier, Plane later, Spot at, int k, bool inside) {
+INLINE vf field_tap(Plane now, Plane past, Plane earlier, Plane later, Spot at, int k,
+                    bool inside) {
     const Plane p = either(k < EARLIER_TAPS, either(k < PAST_TAPS, now, past),
                            either(k < LATER_TAPS, earlier, later));
     const int down = k < PAST_TAPS      ? 2 * k - 3

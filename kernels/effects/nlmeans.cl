@@ -44,7 +44,7 @@ INLINE void add_offsets(Tile own, Tile other, int rows, int patch, __global cons
 // `table` has a pair for each offset, row by row. Its rows are padded to whole sets.
 INLINE void nlmeans_strips(Tile tile, int patch, int search, __global const float *table) {
     FOR_TALL_STRIPS(x, y, tile) {
-        const int rows = strip_rows(tile, y);
+        const int rows = strip_rows(TALL_STRIP, tile.height - y);
         __global const float2 *weights = (__global const float2 *)table;
         vf sums[TALL_STRIP], totals[TALL_STRIP];
         FOR_STRIP_ROWS(row, rows) sums[row] = totals[row] = 0.0f;

@@ -17,8 +17,9 @@ def squares(values, side):
     return sliding_window_view(values, (side, side), axis=(-2, -1))
 
 
-def lee(padded, noise):
-    around, own = squares(padded, 5), padded[2:-2, 2:-2]
+def lee(padded, noise, apart=1):
+    around = squares(padded, 4 * apart + 1)[..., ::apart, ::apart]
+    own = around[..., 2, 2]
     return own + (around.mean((2, 3)) - own) * noise / np.maximum(around.var((2, 3)), noise)
 
 
@@ -33,9 +34,10 @@ def nlmeans(frame, strength, patch, search):
         for j, i in itertools.product(range(search), repeat=2):
             d = squares((views[j, i] - centre) ** 2, patch).mean((2, 3)) / (2 * variance)
             r = math.hypot(i - reach, j - reach) / reach
-            weight = np.maximum(1 - (d - 0.3) * (0.15 + 0.6 * r), 0) if r else 1.5
+            weight = np.maximum(1 - (d - 0.35) * (0.05 + 0.75 * r), 0) if r else 1.5
             total, weights = total + weight * views[j, i][edge:-edge, edge:-edge], weights + weight
-        return lee(np.pad(total / weights, 2, "edge"), 0.05 * variance)
+        means = lee(np.pad(total / weights, 2, "edge"), 0.033 * variance)
+        return lee(np.pad(means, 6, "edge"), 0.019 * variance, 3)
 
     return on_fields(frame, function, "yuvrgb")
 

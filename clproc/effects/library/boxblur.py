@@ -23,7 +23,8 @@ def _running_mean(plane: Plane, across: int, down: int) -> Plane:
     file, share = "effects/boxblur.cl", 1 / ((2 * across + 1) * (2 * down + 1))
     prepare = Call(file, "box_sums", down, Const(reach_x), Const(reach_y))
     finish = Call(file, "box_mean", across, down, Const(reach_x), share)
-    return Window(finish, [plane], (reach_x, reach_y), prepare=prepare).plane
+    # Without any margin, a column's samples would all fall in the same few sets of a CPU's cache.
+    return Window(finish, [plane], (reach_x or 1, reach_y), prepare=prepare).plane
 
 
 @effect(

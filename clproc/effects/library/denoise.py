@@ -13,22 +13,28 @@ _STRENGTH = Number("strength", 4, 0, 100, "The noise's sigma in 8-bit steps: 2 i
 _LEE = "effects/lee.cl"
 # How many offsets of a row the kernel of nlmeans takes at once.
 _TOGETHER = 3
-# The part of the noise's variance that is taken to be left after the means.
-_REMNANT = 0.05
+# The filters that follow the means: how far apart their samples are, and the part of the noise's
+# variance that they take to be left. Like the weights, these are fitted for PSNR.
+_REMNANTS = {1: 0.033, 3: 0.019}
 
 
 def _weight_lines(search: int, noise: float) -> Table:
     """For each offset, the weight of an equal patch, and how it falls with their distance.
 
-    `noise` is the distance between patches that differ by noise alone. The numbers are fitted for
-    PSNR.
+    `noise` is the distance between patches that differ by noise alone.
     """
     away = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, search)] * 2))
-    slopes = 0.15 + 0.6 * away
-    starts = 1 + 0.3 * slopes
+    slopes = 0.05 + 0.75 * away
+    starts = 1 + 0.35 * slopes
     starts[search // 2, search // 2] = 1.5
     lines = np.stack([starts, slopes / noise], axis=-1)
     return Table(np.pad(lines, ((0, 0), (0, -search % _TOGETHER), (0, 0))))
+
+
+def _lee_filtered(plane: Plane, apart: int, variance: float) -> Plane:
+    layout = Const(0), Const(1), Const(apart)
+    sums, finish = Call(_LEE, "lee_sums", *layout), Call(_LEE, "lee_filtered", *layout, variance)
+    return Window(finish, [plane], (2 * apart, 2 * apart), prepare=sums, scratch=2).plane
 
 
 def _noise_variance(picture: Picture, place: int, strength: float) -> float:
@@ -57,10 +63,9 @@ def nlmeans(clip: Clip, strength: float, patch: int, search: int) -> Picture:
         files, reach = ("strips.cl", "effects/nlmeans.cl"), patch // 2 + search // 2
         call = Call(files, "nlmeans_strips", Const(patch), search, lines)
         means = prepared_window(call, [plane], (reach + -search % _TOGETHER, reach))
-        layers = Const(0), Const(1)
-        finish = Call(_LEE, "lee_filtered", *layers, _REMNANT * variance)
-        sums = Call(_LEE, "lee_sums", *layers)
-        return Window(finish, [means], (2, 2), prepare=sums, scratch=2).plane
+        for apart, remnant in _REMNANTS.items():
+            means = _lee_filtered(means, apart, remnant * variance)
+        return means
 
     acts = strength >= FINEST_STEP and search > 1
     return picture.each(picture.colour, denoised) if acts else picture
@@ -82,7 +87,7 @@ def tdenoise(clip: Clip, strength: float, radius: int) -> Picture:
     if strength < FINEST_STEP:
         return clip.picture
     frames = list(map(clip.picture.in_time(), range(-radius, radius + 1)))
-    now, files = frames[radius], (_LEE, "effects/tdenoise.cl")
+    now, files = frames[radius], ("strips.cl", _LEE, "effects/tdenoise.cl")
     before = Timed(lambda moment: moment.before, whole=True)
     after = Timed(lambda moment: moment.after, whole=True)
 
