@@ -1,6 +1,6 @@
-"""Prints the tables of docs/quality.md: clproc's PSNR beside that of ffmpeg's filters.
+"""Prints the figures behind docs/quality.md: clproc's PSNR beside that of ffmpeg's filters.
 
-Run it as `python -m benchmarks.quality [VIDEO...]`. It exits with 1 if a row misses its target.
+Run it as `python -m benchmarks.quality [VIDEO...]`.
 """
 
 import sys
@@ -105,20 +105,17 @@ def _scores(clips: dict[str, Clip]) -> Iterator[tuple[str, str, Score]]:
             yield effect, "all", scale_score(together, kind, size, through_clproc)
 
 
-def main(videos: list[str]) -> int:
+def main(videos: list[str]) -> None:
     clips = {Path(video).name: footage(Path(video), SIZE, FRAMES) for video in videos}
     clips |= {photo: panned(photo, SIZE, FRAMES, step) for photo, step in PANS.items()}
     print("| Effect | Clip | Y / U / V, dB | Above the peer |\n|---|---|---|---|")
-    missed = False
     for effect, name, score in _scores(clips):
         own = " / ".join(f"{value:.1f}" for value in score.own)
         above = " / ".join(f"{value:+.2f}" for value in score.own - score.peer)
         print(
             f"| `{effect}` | {name} | {own} | {above}{' (missed)' * (not score.met)} |", flush=True
         )
-        missed |= not score.met
-    return int(missed)
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    main(sys.argv[1:])

@@ -1,4 +1,4 @@
-"""Clean limited-range 8-bit 4:2:0 clips to measure quality on, and the ways to spoil and to score them."""
+"""Clean clips in limited-range 8-bit 4:2:0, and the ways to spoil and to score them."""
 
 from collections.abc import Iterable
 from importlib.resources import files

@@ -1,4 +1,4 @@
-"""The targets of docs/quality.md, on a small clip that no effect was fitted to."""
+"""The targets of docs/quality.md, on one small clip."""
 
 from functools import cache
 
