@@ -12,7 +12,12 @@ from clproc.plan.stages import Plane, Sampled
     Choice(
         "rate", "frame", ("frame", "field"), "field doubles the rate, and keeps all the motion."
     ),
-    Choice("order", "auto", ("auto", "tff", "bff"), "Which field is earlier; auto takes the tag."),
+    Choice(
+        "order",
+        "auto",
+        ("auto", "tagged", "tff", "bff"),
+        "Which field is earlier; auto and tagged take the tag.",
+    ),
     example="order=tff",
 )
 def deinterlace(clip: Clip, rate: str, order: str) -> Picture:
@@ -20,9 +25,12 @@ def deinterlace(clip: Clip, rate: str, order: str) -> Picture:
 
     One field is kept exactly. The rows between come from the fields before and after it where the
     picture is still, and are interpolated as far as it moves. With `order=auto`, video that is not
-    tagged as interlaced passes unchanged, with a warning.
+    tagged as interlaced passes unchanged, with a warning. `order=tagged` gives no warning, and
+    suits a chain for clips of every kind.
     """
-    if order == "auto":
+    if order == "tagged" and not clip.picture.video.interlaced:
+        return clip.picture
+    if order in ("auto", "tagged"):
         order = clip.picture.video.field_order
     if order == "progressive":
         clip.messages.warn(
