@@ -15,6 +15,18 @@ INLINE vf resample_down(Plane p, Spot at, __global const int *first, __global co
     return normalised(p, sum);
 }
 
+// Where every output has the same weights, as in a shift by part of a sample.
+INLINE vf slide_across(Plane p, Spot at, int first, __global const float *weights, int taps) {
+    const int x = at.x + first, y = within(at.y, p.height);
+    vf sum = 0.0f;
+    if (is_inside(p, x) && is_inside(p, x + taps - 1)) {
+        for (int k = 0; k < taps; k++) sum += weights[k] * raw(p, codes_inside(p, x + k, y));
+    } else {
+        ROLLED for (int k = 0; k < taps; k++) sum += weights[k] * raw(p, load_codes(p, x + k, y));
+    }
+    return normalised(p, sum);
+}
+
 // The plain form, for a GPU. A CPU uses skeletons/columns.cl unless the taps are too many for it.
 INLINE vf resample_across(Plane p, Spot at, __global const int *first,
                           __global const float *weights, int taps, int width) {

@@ -24,7 +24,7 @@ class Listed:
 
 
 def device_name(device: cl.Device) -> str:
-    return device.name.strip()
+    return str(device.name).strip()
 
 
 def is_gpu(device: cl.Device) -> bool:

@@ -45,20 +45,20 @@ def _coarse_route(sigma: float, fineness: float, size: int) -> tuple[Axis | None
     """
     true, step = _gaussian(sigma), max(int(sigma / fineness), 1)
     radius = len(true) // 2
-    narrow = _bell(0.8 * step, int(2.7 * step)) if step > 1 else np.ones(1)
+    narrow = _bell(0.8 * step, int(2.7 * step) if step > 1 else 0)
     reach = math.ceil(radius / step)
     nodes = np.arange(-reach + (step > 1), reach + 1)
     places = np.arange(-radius - 4 * step, radius + 5 * step)
 
     def edge_response(weights: Floats, centres: Floats) -> Floats:
         index = places[:, None] - centres.astype(int) + len(weights) // 2 + 1
-        return np.append(0, weights.cumsum())[np.clip(index, 0, len(weights))]
+        return np.take(np.append(0.0, weights.cumsum()), index, mode="clip")
 
     basis, wanted = (
         edge_response(narrow, 1.0 * nodes * step),
         edge_response(true, np.arange(step + 0.0)),
     )
-    fitted = np.linalg.lstsq(basis, wanted, rcond=None)[0].T
+    fitted = np.linalg.lstsq(basis, wanted, rcond=None)[0].T.astype(np.float64)
     fitted /= fitted.sum(axis=1, keepdims=True)
     margin = reach if step > 1 else 0
 

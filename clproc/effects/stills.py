@@ -23,9 +23,9 @@ class Patch(NamedTuple):
 def _resized_rows(rows: Samples, length: int, start: int, stop: int) -> Samples:
     """Rows `start` to `stop` of what would be `length` in all."""
     step = len(rows) / length
-    axis = interpolation(FILTERS["bicubic"], stop - start, (start + 0.5) * step - 0.5, step)
-    if axis is None or step == 1:
+    if step == 1:
         return rows[start:stop]
+    axis = interpolation(FILTERS["bicubic"], stop - start, (start + 0.5) * step - 0.5, step)
     first, weights = axis(0, 1)
     total = np.zeros((stop - start, *rows.shape[1:]), np.float32)
     for tap, weight in enumerate(weights.T.astype(np.float32)):

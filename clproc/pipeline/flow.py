@@ -143,7 +143,9 @@ class Flow:
         return time
 
     def _next_time(self) -> int | None:
-        return [self._crew.wait(task) for task in self._reading.popleft()][0]
+        for part in self._reading.popleft():
+            time = self._crew.wait(part)
+        return time
 
     def _make(self, frames: Iterable[Due]) -> None:
         for timeline, moment, earlier, time in frames:

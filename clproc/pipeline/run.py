@@ -8,6 +8,7 @@ from time import perf_counter
 
 from clproc.device.context import Device
 from clproc.device.conveyor import Conveyor
+from clproc.media.describing import named_pixel
 from clproc.media.opening import open_source, plan_output
 from clproc.media.streams import Destination, Source
 from clproc.messages import Messages
@@ -24,10 +25,11 @@ from clproc.pipeline.trace import tracing
 from clproc.plan.convert import converted
 from clproc.plan.passes import Plan
 from clproc.plan.picture import Picture
-from clproc.video.pixels import pixel_format, planar_format
+from clproc.video.pixels import planar_format
 
 # The most that a default ring of input and output slots may take.
 _RING_BYTES = 1 << 30
+_DEFAULT_TUNING = Tuning()
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ def _first_picture(source: Source, job: Job) -> Picture:
     """Grey video that is to be written in colour may gain colour from its effects."""
     picture, wanted = Picture.read(source.format), job.writing.out_pix_fmt
     pixel = source.format.pixel
-    if pixel.family == "gray" and wanted and pixel_format(wanted).family != "gray":
+    if pixel.family == "gray" and wanted and named_pixel(wanted)[0].family != "gray":
         coloured = planar_format("yuv", pixel.depth, alpha=pixel.alpha)
         return converted(picture, replace(source.format, pixel=coloured)) if job.chain else picture
     return picture
@@ -89,7 +91,7 @@ def pace_of(device: Device, plan: Plan, tuning: Tuning) -> Pace:
 
 def execute(
     prepared: Prepared,
-    tuning: Tuning = Tuning(),
+    tuning: Tuning = _DEFAULT_TUNING,
     profiler: Profiler | None = None,
     progress: Progress | None = None,
 ) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,22 +15,41 @@ from clproc.video.format import VideoFormat
 from clproc.video.pixels import planar_format
 
 
+class Grid(NamedTuple):
+    """Where a plane's samples lie, in luma pixels from the first luma sample."""
+
+    first: tuple[float, float]
+    spacing: tuple[float, float]
+
+    @staticmethod
+    def of(video: VideoFormat, place: int) -> "Grid":
+        letter = "yuva"[place]
+        return Grid(video.siting(letter), video.pixel.subsampling(letter))
+
+
+def regridded(
+    plane: Plane, grid: Grid, video: VideoFormat, place: int, kind: Filter = FILTERS["bicubic"]
+) -> Plane:
+    """Resamples a plane that lies on `grid` onto the grid that it has in `video`."""
+    wanted, size = Grid.of(video, place), video.channel_size("yuva"[place])
+    axes = []
+    for axis, spacing in enumerate(grid.spacing):
+        start = (wanted.first[axis] - grid.first[axis]) / spacing
+        step = wanted.spacing[axis] / spacing
+        unmoved = size[axis] == plane.size[axis] and abs(start) < 1e-9 and abs(step - 1) < 1e-9
+        axes.append(None if unmoved else interpolation(kind, size[axis], start, step))
+    return resample(plane, axes[0], axes[1], size[1])
+
+
 def resized(picture: Picture, video: VideoFormat, kind: Filter = FILTERS["bicubic"]) -> Picture:
-    """Resamples each plane onto the grid that it has in `video`, which is of the same family."""
-    before = picture.video
-    ratios = (before.width / video.width, before.height / video.height)
+    """`video` is of the same family, and may differ in size, subsampling and siting."""
+    across, down = video.width / picture.video.width, video.height / picture.video.height
 
     def moved(plane: Plane, place: int) -> Plane:
-        letter = "yuva"[place]
-        size = video.channel_size(letter)
-        axes = []
-        for axis, ratio in enumerate(ratios):
-            spacing = picture.subsampling(place)[axis]
-            first = (video.siting(letter)[axis] + 0.5) * ratio - 0.5
-            start = (first - picture.siting(place)[axis]) / spacing
-            step = video.pixel.subsampling(letter)[axis] * ratio / spacing
-            axes.append(interpolation(kind, size[axis], start, step))
-        return resample(plane, axes[0], axes[1], size[1])
+        (x, y), spacing = Grid.of(picture.video, place)
+        first = (x + 0.5) * across - 0.5, (y + 0.5) * down - 0.5
+        grid = Grid(first, (spacing[0] * across, spacing[1] * down))
+        return regridded(plane, grid, video, place, kind)
 
     return picture.each(picture.present, moved, video)
 

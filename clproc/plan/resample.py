@@ -57,7 +57,7 @@ FILTERS = {
 }
 
 
-def interpolation(kind: Filter, count: int, start: float, step: float) -> Axis | None:
+def interpolation(kind: Filter, count: int, start: float, step: float) -> Axis:
     """Output i of `count` is the source at position `start + i * step`."""
     stretch = max(step, 1.0) if kind.widens else 1.0
     reach = kind.radius * stretch
@@ -72,7 +72,7 @@ def interpolation(kind: Filter, count: int, start: float, step: float) -> Axis |
         weights = np.where(distance <= kind.radius + 1e-8, kind.shape(distance), 0.0)
         return Taps(first, weights / weights.sum(axis=1, keepdims=True))
 
-    return None if step == 1 and abs(start) < 1e-9 else taps
+    return taps
 
 
 def _folded(taps: Taps, size: int, count: int) -> tuple[Table, Table]:
@@ -93,6 +93,13 @@ def _tables(taps: Taps, size: int) -> tuple[Table, Table, Argument]:
 
 def _across(plane: Plane, axis: Axis) -> Plane:
     taps = axis(0, 1)
+    weights, count = taps.weights[0], len(taps.first)
+    slides = (np.diff(taps.first) == 1).all() and np.allclose(taps.weights, weights, 0, 1e-9)
+    if slides and len(weights) in _TAP_BUCKETS[:4]:
+        used = np.flatnonzero(np.abs(weights) > 1e-9)
+        first, weights = int(taps.first[0] + used[0]), weights[used[0] : used[-1] + 1]
+        call = Call("resample.cl", "slide_across", first, Table(weights), Const(len(weights)))
+        return Sampled(call, [plane], (count, plane.size[1])).plane
     return Across(plane, len(taps.first), *_tables(taps, plane.size[0])).plane
 
 

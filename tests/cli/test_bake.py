@@ -86,6 +86,7 @@ def test_a_table_that_changes_nothing_gets_a_warning(bake):
         ("kernel:placed.cl", "position"),
         ("kernel:timed.cl", "time"),
         (f"kernel:{SAMPLES}/emboss.cl", "other pixels"),
+        ("flip", "position"),
     ],
 )
 def test_what_a_table_cannot_hold_is_refused_by_name(bake, effect, reason):

@@ -43,7 +43,12 @@ def test_every_effect_has_a_reference():
 @pytest.mark.parametrize("name", NAMES)
 def test_on_each_kind_of_format(name, form, width, height, pix_fmt, tags):
     known = references()[name]
-    check(name, video_of(width, height, pix_fmt, **tags | known.tags), known.effect(), form)
+    check(
+        name,
+        video_of(*known.fitting(width, height), pix_fmt, **tags | known.tags),
+        known.effect(),
+        form,
+    )
 
 
 @pytest.mark.parametrize(

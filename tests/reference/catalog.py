@@ -19,6 +19,11 @@ class Reference:
     """What the input must be tagged as for the effect to act."""
     chains: bool
     """Whether it suits random chains: it takes any size, and has no thresholds to tip."""
+    multiple: int
+    """What the input's width and height must be multiples of."""
+
+    def fitting(self, width, height):
+        return tuple(side + -side % self.multiple for side in (width, height))
 
     def apply(self, frames, values):
         if self.whole_clip:
@@ -29,9 +34,11 @@ class Reference:
         return f"{self.name}:{self.cases[case]}".removesuffix(":")
 
 
-def reference(*cases, whole_clip=False, tolerance=0.6, tags=None, chains=True):
+def reference(*cases, whole_clip=False, tolerance=0.6, tags=None, chains=True, multiple=1):
     """The function takes a `Frame`, or a list of them for `whole_clip`, and the effect's values."""
-    return lambda f: Reference(f.__name__, f, cases, whole_clip, tolerance, tags or {}, chains)
+    return lambda f: Reference(
+        f.__name__, f, cases, whole_clip, tolerance, tags or {}, chains, multiple
+    )
 
 
 @cache

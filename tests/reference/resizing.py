@@ -7,7 +7,14 @@ import numpy as np
 from tests.reference.catalog import reference
 from tests.reference.frames import by_field
 
-SITES = {"left": (0, 0.5), "center": (0.5, 0.5), "topleft": (0, 0)}
+SITES = {
+    "left": (0, 0.5),
+    "center": (0.5, 0.5),
+    "topleft": (0, 0),
+    "top": (0.5, 0),
+    "bottomleft": (0, 1),
+    "bottom": (0.5, 1),
+}
 
 
 def _spline36(d):
