@@ -71,7 +71,7 @@ def tdenoise(frames, strength, radius):
 @reference("field,order=tff", "frame,order=bff", "field,order=bff", whole_clip=True)
 def deinterlace(frames, rate, order):
     video, count = frames[0].video, 2 * len(frames)
-    order = video.field_order if order == "auto" else order
+    order = video.field_order if order in ("auto", "tagged") else order
     if order == "progressive":
         return frames
     made = replace(video, field_order="progressive", rate=video.rate * (1 + (rate == "field")))
