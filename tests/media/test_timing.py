@@ -1,23 +1,27 @@
 """Trims, --fps and --out-fps."""
 
+import time
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
 from clproc.errors import ClprocError, UsageError
+from clproc.media.descriptors import Pipe
 from clproc.media.opening import plan_output
 from clproc.media.options import OutputOptions
 from clproc.messages import Messages
 from tests.media.clips import (
     checksums,
     copy,
+    corpus,
     decoded,
     ffmpeg,
     length,
     make,
     opened,
     pattern,
+    planes_for,
     read_all,
     sweep,
     times,
@@ -76,6 +80,38 @@ def test_the_duration_is_the_videos_own(kind, tmp_path):
     with opened(source) as whole, opened(source, start=Fraction(1), frames=99) as part:
         assert abs(whole.duration - Fraction("1.2")) < 1e-4 and whole.frame_count == 30
         assert part.frame_count == len(read_all(part))
+
+
+def assert_each_frame_can_be_the_first(source):
+    with opened(source, frames=5) as whole:
+        frames = read_all(whole)
+    with opened(source) as untrimmed:
+        zero = untrimmed.read(planes_for(untrimmed.format))
+    for number, (moment, data) in enumerate(frames):
+        for start in ({"start": (zero + moment) * whole.time_base}, {"start_frame": number}):
+            with opened(source, frames=1, **start) as part:
+                assert read_all(part) == [(0, data)], start
+
+
+def test_frames_that_are_shown_before_their_decoding_time_are_found(tmp_path):
+    """An iPhone writes negative offsets from decoding times, and a box that says how far."""
+    frames = "-c:v libx264 -x264-params bframes=3:b-adapt=0 -movflags +negative_cts_offsets"
+    source = make(tmp_path / "in.mov", pattern(0.2), frames)
+    assert_each_frame_can_be_the_first(source)
+
+
+@pytest.mark.parametrize(
+    "source", [one for one in corpus("video") if "iphone" in (one.id or "iphone")]
+)
+def test_each_frame_of_an_iphone_clip_can_be_the_first(source):
+    assert_each_frame_can_be_the_first(source)
+
+
+def test_stopping_the_decoder_early_is_no_damage(clip, monkeypatch):
+    """However long closing takes, ffmpeg must not live to complain of its pipes."""
+    close = Pipe.close
+    monkeypatch.setattr(Pipe, "close", lambda pipe: (close(pipe), time.sleep(0.1)))
+    assert copy(clip, None, frames=1) == (1, [])
 
 
 def test_a_trim_seeks(clip):

@@ -9,9 +9,11 @@ from clproc.media.ffmpeg.probe import Packet, Probe, parse_packet
 from clproc.media.ffmpeg.process import Ffmpeg, LogLine
 
 EVERY_FRAME = ("-fps_mode", "passthrough", "-enc_time_base", "filter")
+# Muxers alter a time that goes back or comes before its decoding time, as an iPhone's do.
+# Decoding times that rise, far in the past, prevent both.
+UNALTERED_TIMES = ("-bsf:v", "setts=pts=PTS:dts='if(eq(PTS,NOPTS),DTS,N-1e12)'")
 # This "encoder" passes a pointer, so the checksum that framecrc insists on costs nothing.
-# Muxers alter a time that goes back, unless it has a decoding time that does not.
-TIMES_ONLY = (*EVERY_FRAME, "-c:v", "wrapped_avframe", "-bsf:v", "setts=pts=PTS:dts=N-1e12")
+TIMES_ONLY = (*EVERY_FRAME, "-c:v", "wrapped_avframe", *UNALTERED_TIMES)
 
 _MAX_LINE = 4096
 

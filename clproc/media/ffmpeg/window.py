@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import dropwhile, islice
 
-from clproc.media.ffmpeg.listing import TIMES_ONLY, Listing
+from clproc.media.ffmpeg.listing import TIMES_ONLY, UNALTERED_TIMES, Listing
 from clproc.media.ffmpeg.probe import Packet, Probe
 from clproc.media.options import InputOptions
 from clproc.media.trim import frame_range, slack, starts_too_late
@@ -113,6 +113,9 @@ def _safe_seek(probe: Probe, start: Fraction) -> int:
 
 def _shown_packets(probe: Probe, seek: int) -> Generator[Packet, None, None]:
     listed = ["-map", f"0:{probe.stream.index}", "-c", "copy", "-copyinkf"]
+    # Elsewhere dated and undated packets mix, and the latter need their own decoding times.
+    if probe.contents.container == "mov" or _has_a_packet_a_frame(probe):
+        listed += UNALTERED_TIMES
     with closing(Listing(probe.undecoded(), seek, listed)) as listing:
         yield from (packet for packet in listing.packets() if not packet.is_hidden)
 
