@@ -87,6 +87,7 @@ class Work:
                 sys.excepthook(type(error), error, error.__traceback__)
             outcome.report.error = describe(error)
             outcome.report.seconds = time.time() - outcome.started
+            outcome.report.device = station.engine.device.name
             outcome.report.warnings = messages.warnings
         return outcome
 

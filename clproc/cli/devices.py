@@ -1,17 +1,17 @@
 """`clproc devices`."""
 
-import json
 from typing import Any
 
 import click
 
+from clproc.cli.printing import json_option, print_json, print_table
 from clproc.messages import Messages
 
 _COLUMNS = ("index", "type", "name", "driver", "units", "memory", "status")
 
 
 @click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def devices(as_json: bool) -> None:
     """List the OpenCL devices, and whether each can run a kernel."""
     from clproc.device.choice import choose_device
@@ -35,9 +35,9 @@ def devices(as_json: bool) -> None:
         for index, listed in enumerate(found)
     ]
     if as_json:
-        click.echo(json.dumps({"schema": 1, "devices": rows}, indent=2))
+        print_json({"schema": 1, "devices": rows})
     elif rows:
-        _print_table([_COLUMNS, *map(_cells, rows)])
+        print_table([_COLUMNS, *map(_cells, rows)])
     # With no working device, this ends as a run would: with the remedy, and its exit status.
     choose_device("auto", Messages())
 
@@ -49,9 +49,3 @@ def _cells(row: dict[str, Any]) -> tuple[str, ...]:
         f"{row['memory_bytes'] / 2**30:.1f} GiB",
         working if row["works"] else f"broken: {row['fault']}",
     )
-
-
-def _print_table(lines: list[tuple[str, ...]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        click.echo("  ".join(map(str.ljust, line, widths)).rstrip())

@@ -1,7 +1,7 @@
 """`clproc run`."""
 
 import time
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -62,10 +62,16 @@ def run(
     from clproc.pipeline.engine import Engine
     from clproc.pipeline.job import Job
     from clproc.pipeline.report import Report
-    from clproc.pipeline.run import explain_job, run_job
+    from clproc.pipeline.run import Prepared, explain_job, run_job
 
     messages = console.messages()
     started = time.monotonic()
+    device_name: str | None = None
+
+    def note_device(prepared: Prepared) -> AbstractContextManager[None]:
+        nonlocal device_name
+        device_name = prepared.device.name
+        return nullcontext()
 
     def report_early_end(error: str | None) -> None:
         if reporting.report is not None and not explain:
@@ -74,6 +80,7 @@ def run(
                 input,
                 output,
                 seconds=time.monotonic() - started,
+                device=device_name,
                 warnings=messages.warnings,
                 error=error,
             )
@@ -97,7 +104,7 @@ def run(
             click.echo(explain_job(job, engine, messages))
             return
         with console.progress() as progress:
-            report = run_job(job, engine, messages, progress)
+            report = run_job(job, engine, messages, progress, note_device)
     except OutputClosed:
         messages.warnings.append("the reader closed the output before its end")  # not printed
         report_early_end(None)

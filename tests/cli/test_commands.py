@@ -39,6 +39,13 @@ def test_a_quiet_discard_says_and_writes_nothing(clproc):
     assert os.listdir() == ["in.y4m"]
 
 
+def test_the_report_of_a_job_that_fails_at_work_names_the_device(clproc):
+    Path("broken.cl").write_text("void pixel(float *y) { *y = undeclared; }")
+    _, worked, _ = clproc("run in.y4m --discard --report -")
+    status, failed, _ = clproc("run in.y4m --discard -e kernel:broken.cl --report -")
+    assert status == 1 and json.loads(failed)["device"] == json.loads(worked)["device"]
+
+
 @pytest.mark.parametrize(
     ("line", "expected", "cause"),
     [("gone.y4m", 1, "gone.y4m"), ("in.y4m -e unsharp:99", 2, "amount must be")],
