@@ -1,0 +1,1 @@
+"""Times clproc beside its fastest peers. Run it as `python -m benchmarks`."""
