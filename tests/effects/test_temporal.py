@@ -20,9 +20,9 @@ VIDEO = video_of(48, 32, field_order="tff")
 # Strong enough that every neighbouring frame counts, so that a wrong one shows.
 CHAINS = [
     ("tdenoise:80",),
-    ("flip:v", "tdenoise:80,radius=1", "flip:v", "deinterlace"),
     ("deinterlace:field", "procamp:0.1", "tdenoise:80", "gblur:0.5", "tdenoise:60,radius=1"),
     ("tdenoise:80,radius=1", "deinterlace:field", "scale:40x28", "deinterlace:field,order=bff"),
+    ("flip:v", "tdenoise:80,radius=1", "flip:v", "deinterlace"),
 ]
 
 
