@@ -2,8 +2,13 @@
 // samples of a row: 16 on a CPU and one on a GPU.
 
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED _Pragma("unroll")
 #define ROLLED _Pragma("unroll 1")
+#ifdef NATIVE_CLANG
+// Plain `unroll` acts before a count is inlined, and then spoils the loop for good.
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
+#define UNROLLED _Pragma("unroll")
+#endif
 
 #if LANES == 1
 
@@ -57,6 +62,7 @@ LOOSE(uchar) LOOSE(ushort) LOOSE(int) LOOSE(float)
 
 INLINE vf to_float(vi v) { return CONVERT(v, vf); }
 INLINE vi truncated(vf v) { return CONVERT(v, vi); }
+INLINE vf whole_part(vf v) { return to_float(truncated(v)); }
 
 // A NaN in `a` gives `b`, so `clamped` always lands within its limits.
 INLINE vf smaller(vf a, vf b) { return a < b ? a : b; }
@@ -83,42 +89,44 @@ INLINE vf look_up(__global const float *table, vi index) { return table[index]; 
 
 #else
 
+typedef uint __attribute__((may_alias)) aliased_uint;
+
 INLINE vi reversed(vi v) { return v.sfedcba9876543210; }
 INLINE vf evens(vf first, vf second) { return (vf)(first.even, second.even); }
 INLINE vf odds(vf first, vf second) { return (vf)(first.odd, second.odd); }
 INLINE vf first_half_doubled(vf v) { return v.s0011223344556677; }
 INLINE vf second_half_doubled(vf v) { return v.s8899aabbccddeeff; }
 
-// Lanes on their way to scalar registers. Through memory that is one load each, and `volatile`
-// keeps the compiler from extracting them one by one instead.
-typedef union {
-    vi all;
-    volatile uint lane[LANES];
-} Indices;
+// One lane's bits. Through memory that is one load, and `volatile` keeps the compiler from
+// extracting it from a register instead.
+INLINE uint lane_of(const vf *v, int lane) { return ((const volatile aliased_uint *)v)[lane]; }
 
 INLINE vf look_up(__global const float *table, vi index) {
-    Indices at;
-    at.all = index;
-#define FOUR(i) table[at.lane[i]], table[at.lane[i + 1]], table[at.lane[i + 2]], table[at.lane[i + 3]]
+    const vf at = bits_float(index);
+#define FOUR(i) table[lane_of(&at, i)], table[lane_of(&at, i + 1)], table[lane_of(&at, i + 2)], \
+                table[lane_of(&at, i + 3)]
     return (vf)(FOUR(0), FOUR(4), FOUR(8), FOUR(12));
 #undef FOUR
 }
 
-// Transposes each of the four 4x4 blocks that lie side by side in four vectors.
+// Transposes each of the four 4x4 blocks that lie side by side in four vectors. The second round
+// moves pairs as longs: as floats, the compiler merges the rounds into many more shuffles.
 INLINE void transpose_fours(vf *a, vf *b, vf *c, vf *d) {
 #define ZIP(p, q, i, j, k, l, m, n, o, r) \
-    (vf)(p.i, q.i, p.j, q.j, p.k, q.k, p.l, q.l, p.m, q.m, p.n, q.n, p.o, q.o, p.r, q.r)
+    as_long8((vf)(p.i, q.i, p.j, q.j, p.k, q.k, p.l, q.l, p.m, q.m, p.n, q.n, p.o, q.o, p.r, q.r))
 #define LOW(p, q) ZIP(p, q, s0, s1, s4, s5, s8, s9, sc, sd)
 #define HIGH(p, q) ZIP(p, q, s2, s3, s6, s7, sa, sb, se, sf)
+#define PAIRS(p, q, i, j, k, l) as_float16((long8)(p.i, q.i, p.j, q.j, p.k, q.k, p.l, q.l))
     const vf p = *a, q = *b, r = *c, s = *d;
-    const vf low_pr = LOW(p, r), high_pr = HIGH(p, r), low_qs = LOW(q, s), high_qs = HIGH(q, s);
-    *a = LOW(low_pr, low_qs);
-    *b = HIGH(low_pr, low_qs);
-    *c = LOW(high_pr, high_qs);
-    *d = HIGH(high_pr, high_qs);
+    const long8 low_pq = LOW(p, q), high_pq = HIGH(p, q), low_rs = LOW(r, s), high_rs = HIGH(r, s);
+    *a = PAIRS(low_pq, low_rs, s0, s2, s4, s6);
+    *b = PAIRS(low_pq, low_rs, s1, s3, s5, s7);
+    *c = PAIRS(high_pq, high_rs, s0, s2, s4, s6);
+    *d = PAIRS(high_pq, high_rs, s1, s3, s5, s7);
 #undef ZIP
 #undef LOW
 #undef HIGH
+#undef PAIRS
 }
 
 #endif

@@ -83,6 +83,13 @@ INLINE vi codes_inside(Plane p, int x, int y) {
     return p.walk == BACKWARD ? reversed(codes) : codes;
 }
 
+// A CPU foresees reads along a row, but not a walk that keeps changing rows.
+INLINE void expect(Plane p, int x, int y) {
+#if LANES > 1 && defined(NATIVE_CLANG)
+    __builtin_prefetch((const void *)(size_t)address(p, x, y));
+#endif
+}
+
 // Anywhere: edges repeat the last sample.
 INLINE vi load_codes(Plane p, int x, int y) {
     y = within(y, p.height);

@@ -7,7 +7,9 @@ INLINE vf resample_down(Plane p, Spot at, __global const int *first, __global co
     weights += at.y * taps;
     vf sum = 0.0f;
     if (is_inside(p, at.x)) {
-        for (int k = 0; k < taps; k++) sum += weights[k] * raw(p, codes_inside(p, at.x, top + k));
+        expect(p, at.x + 128, top + taps - 1), expect(p, at.x + 128, top + most(taps - 2, 0));
+        UNROLLED for (int k = 0; k < taps; k++)
+            sum += weights[k] * raw(p, codes_inside(p, at.x, top + k));
     } else {
         ROLLED for (int k = 0; k < taps; k++)
             sum += weights[k] * raw(p, load_codes(p, at.x, top + k));
@@ -20,7 +22,7 @@ INLINE vf slide_across(Plane p, Spot at, int first, __global const float *weight
     const int x = at.x + first, y = within(at.y, p.height);
     vf sum = 0.0f;
     if (is_inside(p, x) && is_inside(p, x + taps - 1)) {
-        for (int k = 0; k < taps; k++) sum += weights[k] * raw(p, codes_inside(p, x + k, y));
+        UNROLLED for (int k = 0; k < taps; k++) sum += weights[k] * raw(p, codes_inside(p, x + k, y));
     } else {
         ROLLED for (int k = 0; k < taps; k++) sum += weights[k] * raw(p, load_codes(p, x + k, y));
     }

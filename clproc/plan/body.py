@@ -35,11 +35,12 @@ class Body:
         self.lines.append(f"vf v{self._arrays}[{self._block[0] * self._block[1] if fine else 1}];")
         return f"v{self._arrays}"
 
-    def _for_each(self, fine: bool, *statements: str) -> None:
+    def _for_each(self, fine: bool, *statements: str, long: bool = False) -> None:
         across, down = self._block
         if fine:
             spot = f"const Spot at = block_spot(x, y, k, {across}, {down}, size, field);"
-            self.lines.append(f"FOR_BLOCK(k, {across * down}) {{ {spot} {' '.join(statements)} }}")
+            loop = f"{'' if long else 'UNROLLED '}FOR_BLOCK(k, {across * down})"
+            self.lines.append(f"{loop} {{ {spot} {' '.join(statements)} }}")
         else:
             self.lines.append(" ".join(statements).replace("[k]", "[0]"))
 
@@ -90,8 +91,11 @@ class Body:
                 statements.append(f"{copy}[k] = {value}[k];")
             else:
                 self.lines.append(f"spread({value}[0], {copy}, {shape});")
-        leading = [f"&{copy}[k]" for copy in copies] + ["at"] * stage.positional
-        self._for_each(fine, *statements, self._signature.call(stage.call, *leading) + ";")
+        for call, count in stage.steps:
+            copies += [self._array(fine) for _ in range(count - len(copies))]
+            leading = [f"&{copy}[k]" for copy in copies[:count]] + ["at"] * stage.positional
+            self._for_each(fine, *statements, self._signature.call(call, *leading) + ";", long=True)
+            statements = []
         for plane, copy in zip(stage.planes, copies, strict=False):
             if fine == self._is_fine(plane):
                 self._names[plane] = copy

@@ -21,7 +21,8 @@ def _of_stage(stage: Stage) -> str | None:
         return None
     if not isinstance(stage, PerPixel):
         return POSITION if isinstance(stage, View) else NEIGHBOURS
-    kinds = filter(None, map(_of_argument, stage.call.arguments))
+    arguments = [argument for call, _ in stage.steps for argument in call.arguments]
+    kinds = filter(None, map(_of_argument, arguments))
     return next(kinds, POSITION if stage.positional else None)
 
 

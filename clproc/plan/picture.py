@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from clproc.plan.calls import Call
 from clproc.plan.coding import channel_of
-from clproc.plan.stages import Flat, Input, PerPixel, Plane, Size, Timeline, View, underlying
+from clproc.plan.stages import Flat, Input, PerPixel, Plane, Size, Steps, Timeline, View, underlying
 from clproc.video.format import VideoFormat
 
 # In an RGB picture the first three are red, green and blue.
@@ -75,7 +75,7 @@ class Picture:
     def per_pixel(
         self,
         places: Sequence[int],
-        call: Call,
+        call: Call | Steps,
         *,
         positional: bool = False,
         video: VideoFormat | None = None,

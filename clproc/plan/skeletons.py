@@ -113,12 +113,15 @@ class KernelWriter:
         width, height, pitch = _tile_size(window, self._target)
         puts = [f"put(layer(tile, {n}), i, j, {{}});" for n in range(len(window.inputs))]
         prepare = window.prepare and self._signature.call(window.prepare, "tile") + "; SYNC;"
+        around = self._around(window, puts, self._signature.call(window.call, "tile", "i", "j"))
+        read = [name for name in self._signature.planes.values() if f"({name}," in around["fill"]]
         return self._filled(
             template,
             window.sizes[0],
             (width, height),
             self._target.group,
-            **self._around(window, puts, self._signature.call(window.call, "tile", "i", "j")),
+            **around,
+            expect=" ".join(f"expect({name}, at.x, at.y + 6);" for name in read),
             prepare=prepare or "",
             layers=len(window.inputs) + window.scratch,
             layer_size=pitch * (height + 2 * window.radius[1]),

@@ -14,6 +14,8 @@ from clproc.plan.calls import Argument, Call
 from clproc.plan.coding import Channel
 
 Size = tuple[int, int]
+Steps = Sequence[tuple[Call, int]]
+"""Calls, and how many values each takes: the inputs, and then scratch values that they share."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,11 +108,13 @@ class PerPixel(Stage):
 
     It gets a pointer for each input, and `Spot` if it is `positional`; the first `results` of
     them are kept. Inputs smaller than the first are subsampled by `block`: see blocks.cl.
+
+    Long work is faster on a CPU as `Steps`, each of which runs over a whole block in turn.
     """
 
     def __init__(
         self,
-        call: Call,
+        call: Call | Steps,
         inputs: Sequence[Plane],
         *,
         results: int | None = None,
@@ -118,7 +122,8 @@ class PerPixel(Stage):
         positional: bool = False,
     ) -> None:
         super().__init__(inputs, [plane.size for plane in inputs[:results]], inputs[0].stage)
-        self.call, self.positional = call, positional
+        self.steps = [(call, len(inputs))] if isinstance(call, Call) else call
+        self.positional = positional
         self.block = block if len({plane.size for plane in inputs}) > 1 else (1, 1)
 
 

@@ -15,16 +15,9 @@ INLINE void apply_curves(vf *a, vf *b, vf *c, Affine to_grid, __global const flo
     transform(a, b, c, onward);
 }
 
-// The cube's entries are in the video's own planes already.
-INLINE void apply_cube(vf *a, vf *b, vf *c, Affine to_grid, CUBE cube, float points) {
+INLINE void enter_cube(vf *a, vf *b, vf *c, vf *near, Affine to_grid, int points) {
     transform(a, b, c, to_grid);
-    sample_cube(a, b, c, cube, points);
-}
-
-INLINE void apply_shaped_cube(vf *a, vf *b, vf *c, Affine to_curves, __global const float *curves,
-                              int curve_points, Affine to_grid, CUBE cube, float points) {
-    apply_curves(a, b, c, to_curves, curves, curve_points, to_grid);
-    sample_cube(a, b, c, cube, points);
+    find_cell(a, b, c, near, points);
 }
 
 INLINE void weaken(vf *changed, vf *original, float strength) {

@@ -19,7 +19,7 @@ __kernel void $name($parameters) {
             const vf *samples = turned + ($first[column] - from);
             __global const float *weights = $weights + column * $taps;
             vf sum = 0.0f;
-            for (int k = 0; k < $taps; k++) sum += weights[k] * samples[k];
+            UNROLLED for (int k = 0; k < $taps; k++) sum += weights[k] * samples[k];
             sums[i] = sum;
         }
         transpose_block(sums, block);

@@ -13,6 +13,7 @@ __kernel void $name($parameters) {
         FOR_COLUMNS(i, -margin($radius_x), margin(tile.width) + margin($radius_x)) {
             Spot at = spot(0, tile.y + j, size, field);
             at.x = tile.x + i;
+            $expect
             $fill
         }
     SYNC;

@@ -7,11 +7,10 @@ import numpy as np
 from clproc.effects.declare import Clip, effect
 from clproc.effects.lut_files import Lut, Table1D, Table3D, load_lut
 from clproc.effects.parameters import File, Number
-from clproc.plan.calls import Affine, Argument, Call, Cube, Table
+from clproc.plan.calls import Affine, Call, Cube, Table
 from clproc.plan.picture import COLOUR, Picture
 from clproc.plan.stages import PerPixel, Plane
 from clproc.video import colour
-from clproc.video.format import VideoFormat
 
 _FILES = ("cube.cl", "effects/lut3d.cl")
 
@@ -22,19 +21,25 @@ def _to_grid(table: Table1D | Table3D) -> colour.Matrix:
     return colour.affine(np.diag(scale), -low * scale)
 
 
-def lut_call(lut: Lut, video: VideoFormat) -> Call:
+def _looked_up(picture: Picture, lut: Lut) -> Picture:
     """The matrices to and from R'G'B' are folded into the tables' own."""
-    entry, back = colour.to_rgb(video), colour.from_rgb(video)
-    arguments: list[Argument] = []
-    if lut.shaper:
-        arguments += [Affine(colour.compose(entry, _to_grid(lut.shaper)))]
-        arguments += [Table(lut.shaper.values.T), len(lut.shaper.values)]
+    entry, back = colour.to_rgb(picture.video), colour.from_rgb(picture.video)
+    steps = []
+    if shaper := lut.shaper:
+        to_grid, curves = colour.compose(entry, _to_grid(shaper)), Table(shaper.values.T)
+        onward = Affine(colour.IDENTITY if lut.cube else back)
+        call = Call(_FILES, "apply_curves", Affine(to_grid), curves, len(shaper.values), onward)
+        steps.append((call, 3))
         entry = colour.IDENTITY
-    if not lut.cube:
-        return Call(_FILES, "apply_curves", *arguments, Affine(back))
-    values = lut.cube.values @ np.pad(back[:, :3].T, ((0, 0), (0, 1))).astype(np.float32)
-    arguments += [Affine(colour.compose(entry, _to_grid(lut.cube))), Cube(values), len(values)]
-    return Call(_FILES, "apply_shaped_cube" if lut.shaper else "apply_cube", *arguments)
+    if cube := lut.cube:
+        values = cube.values @ np.pad(back[:, :3].T, ((0, 0), (0, 1))).astype(np.float32)
+        to_grid, points = colour.compose(entry, _to_grid(cube)), len(values)
+        steps += [
+            (Call(_FILES, "enter_cube", Affine(to_grid), points), 4),
+            (Call(_FILES, "find_path", points), 6),
+            (Call(_FILES, "weigh_corners", Cube(values), points), 6),
+        ]
+    return picture.per_pixel(COLOUR, steps)
 
 
 @effect(
@@ -51,7 +56,7 @@ def lut3d(clip: Clip, file: Path, strength: float) -> Picture:
     before, lut = clip.picture, load_lut(file)
     if strength == 0:
         return before
-    after = before.per_pixel(COLOUR, lut_call(lut, before.video))
+    after = _looked_up(before, lut)
 
     def weakened(plane: Plane, place: int) -> Plane:
         inputs = [plane, before.planes[place]]
