@@ -1,9 +1,10 @@
 """Times a row: finds its fastest peer and its length, and races the two."""
 
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import partial
 from math import ceil
 from statistics import median
 from typing import Any
@@ -24,6 +25,7 @@ from benchmarks.row import Peer, Row
 
 GPU_FRAMES = 1000
 _FRAMES_WITH_NO_PEER = 300
+_OWN = "clproc"
 _WARM_UP_FRAMES = 2
 _LEAST_CPU_SECONDS, _MOST_GPU_SECONDS = 3, 8
 _MARGIN = 1.15  # a trial's rate is rough
@@ -72,24 +74,34 @@ class Bench:
         clip = self.clip(row, shape, wanted)
         notes = [row.note] * bool(row.note)
         notes += [f"memory holds only these of {wanted:,} frames"] * (clip.frames < wanted)
-        own = {"clproc": lambda clip: self.commands.own(row, clip)}
+        peers = {peer.name: partial(self.commands.peer, peer, row) for peer, _ in ranked}
         described = f"{shape}{f', {row.via}' * (row.via != 'run')}"
-        self.warm_up(own, clip)
+        own = partial(self.commands.own, row)
+        return self.contest(row.name, described, own, peers, clip, notes)
+
+    def contest(
+        self,
+        name: str,
+        described: str,
+        own: Entrant,
+        peers: Mapping[str, Entrant],
+        clip: Clip,
+        notes: Sequence[str] = (),
+    ) -> Comparison:
+        """Against the first of the peers that lasts the whole clip."""
+        self.warm_up({_OWN: own}, clip)
         if self.options.alone:
-            [timing] = self.race({"clproc": own["clproc"](clip)})
-            return Comparison(row.name, described, clip.frames, timing, None, notes)
-        for peer, _ in ranked:
-            theirs = self.commands.peer(peer, row, clip)
+            [timing] = self.race({_OWN: own(clip)})
+            return Comparison(name, described, clip.frames, timing, None, notes)
+        for peer_name, peer in peers.items():
             try:
-                short = clip._replace(frames=min(clip.frames, _WARM_UP_FRAMES))
-                time_once(self.commands.peer(peer, row, short), self.options.timeout)
-                timing, rival = self.race({"clproc": own["clproc"](clip), peer.name: theirs})
+                self.warm_up({peer_name: peer}, clip)
+                timing, rival = self.race({_OWN: own(clip), peer_name: peer(clip)})
+                return Comparison(name, described, clip.frames, timing, rival, notes)
             except CommandFailed as failure:
-                if str(failure).startswith("clproc"):
+                if str(failure).startswith(_OWN):
                     raise
-                notes.append(f"skipped {peer.name} ({failure})")
-                continue
-            return Comparison(row.name, described, clip.frames, timing, rival, notes)
+                notes = [*notes, f"skipped {failure}"]
         raise CommandFailed("; ".join(["no peer works", *notes]))
 
     def clip(self, row: Row, shape: Shape, frames: int) -> Clip:
@@ -98,21 +110,33 @@ class Bench:
         return self.store.clip(shape, frames, frames * shape.frame_bytes * row.to_file)
 
     def ranked_peers(self, row: Row, shape: Shape) -> list[tuple[Peer, Pace]]:
-        """Those that work, fastest first. A trial that is on record is not run again."""
-        tried = self.trials.setdefault(f"{row.name.partition('/')[0]}, {shape}", {})
-        paces = []
-        for peer in (peer for peer in row.peers if self.commands.can_run(peer, row)):
-            if peer.name not in tried and not self.options.alone:
-                clip = self.store.clip(shape, PIECE_FRAMES)
-                try:
-                    tried[peer.name] = watch_pace(self.commands.endless(peer, row, clip))
-                except CommandFailed as failure:
-                    tried[peer.name] = str(failure)
-                    print(f"{row.name}: skipping {peer.name}: {failure}", file=sys.stderr)
-            if isinstance(pace := tried.get(peer.name), Pace):
-                paces.append((peer, pace))
+        """Those that work, fastest first."""
+
+        def watch(peer: Peer) -> Pace:
+            clip = self.store.clip(shape, PIECE_FRAMES)
+            return watch_pace(self.commands.endless(peer, row, clip))
+
+        work = f"{row.name.partition('/')[0]}, {shape}"
+        paces = [
+            (peer, pace)
+            for peer in row.peers
+            if self.commands.can_run(peer, row)
+            and (pace := self.trial(work, peer.name, partial(watch, peer)))
+        ]
         frames = row.frames or GPU_FRAMES
         return sorted(paces, key=lambda entry: entry[1].seconds_for(frames))
+
+    def trial(self, work: str, peer_name: str, measure: Callable[[], Pace]) -> Pace | None:
+        """None for a peer that fails. A trial that is on record is not run again."""
+        tried = self.trials.setdefault(work, {})
+        if peer_name not in tried and not self.options.alone:
+            try:
+                tried[peer_name] = measure()
+            except CommandFailed as failure:
+                tried[peer_name] = str(failure)
+                print(f"{work}: skipping {peer_name}: {failure}", file=sys.stderr)
+        pace = tried.get(peer_name)
+        return pace if isinstance(pace, Pace) else None
 
     def warm_up(self, entrants: Mapping[str, Entrant], clip: Clip) -> None:
         short = clip._replace(frames=min(clip.frames, _WARM_UP_FRAMES))

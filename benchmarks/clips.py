@@ -35,6 +35,9 @@ class Size(NamedTuple):
     def times(self, factor: float) -> "Size":
         return Size(*(max(round(side * factor / 2) * 2, 2) for side in self))
 
+    def within(self, box: "Size") -> "Size":
+        return self.times(min(box.w / self.w, box.h / self.h, 1))
+
     def __str__(self) -> str:
         return f"{self.w}x{self.h}"
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchmarks.clips import Clip, Shape, Size, Store
+from benchmarks.clips import HD, Clip, Shape, Size, Store
 from benchmarks.machine import CLPROC, FFMPEG, Machine
 from benchmarks.processes import FRAME_RATE, Command
 from benchmarks.row import Peer, Row
@@ -30,6 +30,8 @@ class Commands:
             small=size.times(2 / 3),
             large=size.times(3 / 2),
             padded=Size(size.w + 128, size.h + 128),
+            web=size.within(HD),
+            proxy=size.within(Size(960, 540)),
             out=out,
             planar="yuv420p" if out == "nv12" else out,
             gbrp="gbrp10le" if out.endswith("10le") else "gbrp",

@@ -24,6 +24,7 @@ CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os
 @dataclass(frozen=True)
 class Machine:
     device: str
+    driver: str
     gpu: bool
     ffmpeg_opencl: str | None = None
     """A GPU as ffmpeg lists it, such as "1.0: NVIDIA CUDA / H100". 0.0 may be a CPU runtime."""
@@ -33,7 +34,7 @@ class Machine:
         model = re.search(r"model name\s*: (.*)", _text_of("/proc/cpuinfo"))
         commit = _output("git", "describe", "--always", "--dirty", only_stdout=True).strip()
         facts = {
-            "Device": self.device,
+            "Device": f"{self.device} ({self.driver})",
             "CPU": f"{model[1] if model else platform.machine()}, {CORES} cores",
             "Memory": f"{_physical_memory() / 2**30:.0f} GiB",
             "System": platform.platform(),
@@ -57,8 +58,8 @@ def find_machine(wanted: str | None) -> Machine:
             gpu = device["type"] == "gpu"
             version = (sys.executable, "-c", "import cv2; print(cv2.__version__)")
             opencv = _output(*version, only_stdout=True).strip() or None
-            name = f"{device['name']} ({device['driver']})"
-            return Machine(name, gpu, _ffmpeg_opencl_gpu() if gpu else None, opencv)
+            opencl = _ffmpeg_opencl_gpu() if gpu else None
+            return Machine(device["name"], device["driver"], gpu, opencl, opencv)
     raise CommandFailed(f"no working device{f' is {wanted}' * bool(wanted)}; see `clproc devices`")
 
 

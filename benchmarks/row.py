@@ -24,7 +24,7 @@ class Peer(NamedTuple):
     def name(self) -> str:
         if self.backend == "opencv":
             return "OpenCV"
-        filters = re.findall(r"(?:^|[,;\]])(?:format=(?=gbr))?(?!format)(\w+)", self.work)
+        filters = re.findall(r"(?:^|[,;\]])(?:format=\{?(?=gbr))?(?!format)(\w+)", self.work)
         shown = "+".join(dict.fromkeys(name for name in filters if name not in _PLUMBING))
         uploaded = self.backend == "vulkan" and "libplacebo" in filters
         return f"ffmpeg {shown or 'null'}{' (hwupload)' * uploaded}"
