@@ -88,8 +88,8 @@ def _xargs(bench: Bench, row: Row, peer: Peer, processes: int, clip: Clip) -> Co
 def _best_spreads(bench: Bench, row: Row, ranked: list[Peer], clip: Clip) -> list[tuple[Peer, int]]:
     """The fastest CPU route and GPU route at several process counts, fastest first."""
     routes = {peer.on_gpu: peer for peer in reversed(ranked)}.values()
-    counts = sorted({max(CORES // 4, 1), max(CORES // 2, 1), CORES})
-    sample = clip._replace(frames=min(clip.frames, max(CORES, 4) * _FRAMES_A_FILE))
+    counts = sorted({max(CORES // 4, 1), max(CORES // 2, 1), CORES, max(CORES, 4)})
+    sample = clip._replace(frames=min(clip.frames, counts[-1] * _FRAMES_A_FILE))
     paces = []
     for peer, processes in product(routes, counts):
         trial = partial(_pace, _xargs(bench, row, peer, processes, sample), sample.frames)
@@ -99,4 +99,4 @@ def _best_spreads(bench: Bench, row: Row, ranked: list[Peer], clip: Clip) -> lis
 
 
 def _pace(command: Command, frames: int) -> Pace:
-    return Pace(0, frames / time_once(command, _TRIAL_TIMEOUT).seconds)
+    return Pace(0, frames / time_once(command, _TRIAL_TIMEOUT))

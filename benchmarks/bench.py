@@ -15,7 +15,6 @@ from benchmarks.processes import (
     Command,
     CommandFailed,
     Pace,
-    Run,
     alternating,
     time_once,
     watch_pace,
@@ -148,7 +147,7 @@ class Bench:
 
     def race(self, commands: Mapping[str, Command], repeats: int | None = None) -> list[Timing]:
         names = list(commands)
-        runs: dict[str, list[Run]] = {name: [] for name in names}
+        runs: dict[str, list[float]] = {name: [] for name in names}
         for index in alternating(len(names), repeats or self.options.repeats):
             name = names[index]
             try:
@@ -157,10 +156,8 @@ class Bench:
                 raise CommandFailed(f"{name}: {failure}") from None
         return [self._timing(name, commands[name], runs[name]) for name in names]
 
-    def _timing(self, name: str, command: Command, runs: list[Run]) -> Timing:
-        times = [run.seconds for run in runs]
-        seconds = median(times) if self.options.median else min(times)
-        return Timing(name, command.line, seconds, times, max(run.peak_bytes for run in runs))
+    def _timing(self, name: str, command: Command, runs: list[float]) -> Timing:
+        return Timing(name, command.line, median(runs) if self.options.median else min(runs), runs)
 
     def _length(self, pace: Pace | None) -> int:
         if pace is None:

@@ -20,7 +20,7 @@ PIXEL_FORMATS = {
     "yuv444p10le": (2, 1, 1),
 }
 PIECE_FRAMES = 24
-_SHARE_OF_MEMORY = 0.6
+_SHARE_OF_MEMORY = 0.65
 
 
 class Size(NamedTuple):

@@ -8,6 +8,7 @@ from benchmarks.case import Case, cases_of
 from benchmarks.effect_rows import GRADE
 from benchmarks.report import Figure, Result, Timing
 from benchmarks.row import Row
+from benchmarks.storage import write_rates
 
 _ON_CPU = replace(GRADE, frames=600)
 _ON_GPU = replace(
@@ -48,9 +49,6 @@ def _long(bench: Bench) -> Iterator[Result]:
 
 
 def _to_file(bench: Bench) -> Iterator[Result]:
-    # NumPy is kept out of this process until needed: a child's peak memory starts at its parent's.
-    from benchmarks.storage import write_rates
-
     yield (compared := bench.compare(_TO_FILE))
     yield (started := _once_started(bench, _TO_FILE, compared.frames, compared.own))
     frame_bytes = bench.settle(_TO_FILE)[1].frame_bytes

@@ -1,6 +1,7 @@
 """Runs shell commands against the clock."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -16,7 +17,13 @@ from typing import NamedTuple
 CHECKOUT = Path(__file__).resolve().parent.parent
 FRAME_RATE = 25
 _TRIAL_SECONDS = 0.5
-_TRIAL_TIMEOUT = 15
+_TRIAL_TIMEOUT = 30
+_PRINT_PEAK = """
+import resource, subprocess, sys
+status = subprocess.call(["bash", "-o", "pipefail", "-c", sys.argv[1]])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 class CommandFailed(Exception):
@@ -29,11 +36,6 @@ class Command(NamedTuple):
     """A folder that is empty when the command starts, and is removed off the clock."""
 
 
-class Run(NamedTuple):
-    seconds: float
-    peak_bytes: int
-
-
 class Pace(NamedTuple):
     start_seconds: float
     fps: float
@@ -43,14 +45,21 @@ class Pace(NamedTuple):
         return min(self.start_seconds, 1) + frames / self.fps
 
 
-def time_once(command: Command, timeout: float) -> Run:
+def time_once(command: Command, timeout: float) -> float:
     with _running(command, timeout, subprocess.DEVNULL) as (process, began):
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - began
-        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.wait():
+            raise CommandFailed(f"status {process.returncode}")
+        return time.perf_counter() - began
+
+
+def peak_bytes(command: Command, timeout: float) -> int:
+    """By way of a fresh, small process: a child's peak starts at its parent's."""
+    line = shlex.join([sys.executable, "-c", _PRINT_PEAK, command.line])
+    with _running(command._replace(line=line), timeout, subprocess.PIPE) as (process, _):
+        printed = process.communicate()[0]
         if process.returncode:
             raise CommandFailed(f"status {process.returncode}")
-    return Run(seconds, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+        return int(printed.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
 
 
 def alternating(count: int, repeats: int) -> list[int]:
@@ -116,7 +125,9 @@ def _running(
             watchdog.cancel()
             if process.returncode is None:
                 _kill_group(process.pid)
-            process.communicate()
+            process.wait()
+            if process.stdout:
+                process.stdout.close()
             if command.scratch:
                 shutil.rmtree(command.scratch, ignore_errors=True)
 

@@ -19,7 +19,6 @@ class Timing:
     seconds: float
     """The best or the median of `runs`."""
     runs: list[float]
-    peak_bytes: int
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from benchmarks.case import Case
 from benchmarks.clips import HD, SD, Clip, Shape
 from benchmarks.effect_rows import GRADE
 from benchmarks.preset_rows import PRESETS
-from benchmarks.processes import Command
+from benchmarks.processes import Command, peak_bytes
 from benchmarks.report import Figure, Result, Timing
 from benchmarks.row import Row
 
@@ -25,6 +25,7 @@ def cases(gpu: bool) -> list[Case]:
         Case("one-frame", _one_frame),
         *(Case(f"cold/{row.name}", partial(_cold, row)) for row in PRESETS),
         Case("frames", _more_frames),
+        Case("memory", _memory),
         Case("pixels", _more_pixels),
         Case("profile", _profile),
     ]
@@ -73,8 +74,15 @@ def _more_frames(bench: Bench) -> Iterator[Result]:
     row, shape, frames = _base(bench)
     start, short, long = (_time(bench, row, shape, n) for n in (1, frames, frames * _GROWTH))
     yield _growth("frames", start, short, long, f"from {frames:,} frames of {shape}")
-    for count, timing in ((frames, short), (frames * _GROWTH, long)):
-        yield Figure(f"peak memory, {count:,} frames", timing.peak_bytes / 1e6, "MB", str(shape))
+
+
+def _memory(bench: Bench) -> Iterator[Result]:
+    row, shape, frames = _base(bench)
+    own = partial(bench.commands.own, row)
+    bench.warm_up({"clproc": own}, bench.store.clip(shape, 1))
+    for count in (frames, frames * _GROWTH):
+        peak = peak_bytes(own(bench.store.clip(shape, count)), bench.options.timeout)
+        yield Figure(f"peak memory, {count:,} frames", peak / 1e6, "MB", f"grade, {shape}")
 
 
 def _more_pixels(bench: Bench) -> Iterator[Result]:

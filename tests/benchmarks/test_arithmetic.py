@@ -1,5 +1,8 @@
 """The benchmark's sums, on made-up times."""
 
+import shlex
+import sys
+
 import pytest
 
 from benchmarks.bench import frames_for
@@ -11,13 +14,14 @@ from benchmarks.processes import (
     Pace,
     alternating,
     pace_of,
+    peak_bytes,
     time_once,
 )
 from benchmarks.report import Comparison, Failure, Report, Timing, read_trials, summary
 
 
 def compared(row, own, peer):
-    timings = (Timing(name, name, time, [time], 0) for name, time in (("a", own), ("b | c", peer)))
+    timings = (Timing(name, name, time, [time]) for name, time in (("a", own), ("b | c", peer)))
     return Comparison(row, "clip", 100, *timings)
 
 
@@ -54,6 +58,12 @@ def test_the_files_are_whole_after_each_row(tmp_path):
 def test_a_failure_anywhere_in_a_pipe_is_not_a_time():
     with pytest.raises(CommandFailed, match="status 3: no such filter"):
         time_once(Command("(echo no such filter >&2; exit 3) | cat"), timeout=60)
+
+
+def test_peak_memory_is_the_commands_own():
+    held_here = b"x" * 200_000_000
+    command = Command(shlex.join([sys.executable, "-c", "n = 50_000_000; held = b'x' * n"]))
+    assert 50e6 < peak_bytes(command, timeout=60) < len(held_here) / 2
 
 
 @pytest.mark.parametrize("pix_fmt", PIXEL_FORMATS)
