@@ -24,7 +24,8 @@ typedef struct {
 INLINE Plane plane(__global const uchar *buffer, int4 place, int2 size, float2 coding, int bytes,
                    int group, int skip, int walk) {
     Plane p;
-    p.origin = (__global uchar *)buffer + place.x;
+    // The third dimension of a launch counts the frames of a burst.
+    p.origin = (__global uchar *)buffer + place.x + (long)get_global_id(2) * place.w;
     p.pitch = place.y;
     p.stride = walk == FORWARD ? group : walk == BACKWARD ? -group : place.z;
     p.width = size.x, p.height = size.y;

@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from clproc.pipeline.job import Tuning
-from clproc.pipeline.run import Prepared, pace_of
+from clproc.pipeline.pace import pace_of
+from clproc.pipeline.run import Prepared
 
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 # What ffmpeg holds, in frames: references and threads, and for x264 its look-ahead too.
@@ -26,9 +27,9 @@ def host_memory() -> int:
 
 def device_bytes(prepared: Prepared, tuning: Tuning) -> int:
     plan = prepared.plan
-    depth = pace_of(prepared.device, plan, tuning).depth
+    pace = pace_of(prepared.source, prepared.device, plan, tuning, profiled=False)
     temps = sum(temp.size * temp.frames for temp in plan.temps)
-    return depth * (plan.input.frame_bytes + plan.output.frame_bytes) + temps
+    return pace.burst * (pace.depth * (plan.input.frame_bytes + plan.output.frame_bytes) + temps)
 
 
 def codec_bytes(prepared: Prepared) -> int:

@@ -95,7 +95,7 @@ class Device:
             with hushed_compiler() if foreign.has_user_code(source) else nullcontext():
                 return cl.Program(self.context, source).build(["-cl-denorms-are-zero"])
         except cl.Error as error:
-            faults = foreign.faults(str(error))
+            faults = foreign.faults(str(error), source)
             if not faults:
                 raise
             raise ClprocError("a kernel does not compile:\n" + "\n".join(faults[:5])) from None

@@ -30,9 +30,20 @@ class _Bound(NamedTuple):
 
 class Conveyor:
     def __init__(
-        self, device: Device, plan: Plan, source: str, queues: int, mapped: bool, timed: bool
+        self,
+        device: Device,
+        plan: Plan,
+        source: str,
+        queues: int,
+        mapped: bool,
+        timed: bool,
+        burst: int,
     ) -> None:
-        """`source` is the plan's program. `timed` keeps each command in `commands`."""
+        """`source` is the plan's program. `timed` keeps each command in `commands`.
+
+        Each slot and temp buffer holds `burst` frames, one after another within each plane.
+        """
+        self._burst = burst
         self._device, self._plan, self._mapped, self._timed = device, plan, mapped, timed
         self.commands: list[Command] = []
         self._slots: list[Slot] = []
@@ -55,7 +66,7 @@ class Conveyor:
         self._uploads = [self._queues[name] for name in self._upload_names]
         self._downloads = [self._queues[DOWNLOAD_QUEUE]] * len(plan.output.pixel.planes)
 
-        self._temps = [[self._temp(temp.size) for _ in range(temp.frames)] for temp in plan.temps]
+        self._temps = [[self._temp(t.size * burst) for _ in range(t.frames)] for t in plan.temps]
         program = device.program(source)
         self._tables: list[cl.MemoryObject] = []  # A kernel does not keep its arguments alive.
         self._segments = [[self._bind(program, x) for x in s.launches] for s in plan.segments]
@@ -85,6 +96,8 @@ class Conveyor:
         return bound
 
     def new_slot(self, sizes: tuple[int, ...]) -> Slot:
+        """`sizes` are those of one frame's planes."""
+        sizes = tuple(size * self._burst for size in sizes)
         self._slots.append(self._device.take_slot(sizes, self._mapped))
         return self._slots[-1]
 
@@ -110,8 +123,9 @@ class Conveyor:
         earlier: Callable[[int], int],
         input_at: Callable[[int], Slot],
         output: Slot | None,
+        frames: int,
     ) -> None:
-        """Makes one frame of a timeline.
+        """Makes one frame of a timeline, or the `frames` of a burst.
 
         `earlier` turns an offset into the number of a frame of the timeline before, or of the
         input, and `input_at` gives an input frame's slot. The last timeline needs an `output`.
@@ -133,8 +147,9 @@ class Conveyor:
             for position, argument in timed:
                 value = argument.value(moment)
                 kernel.set_arg(position, struct.pack("=i" if argument.whole else "=f", value))
+            items, group = (*launch.global_size, frames), (*launch.local_size, 1)
             event = cl.enqueue_nd_range_kernel(
-                self._compute, kernel, launch.global_size, launch.local_size, None, self._awaited
+                self._compute, kernel, items, group, None, self._awaited
             )
             self._awaited, self._last_kernel = [], [event]
             if self._timed:

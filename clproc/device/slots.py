@@ -13,6 +13,8 @@ Queues = Sequence[cl.CommandQueue]
 """The queue of each plane."""
 Events = list[cl.Event]
 
+_BYTE = np.dtype(np.uint8)
+
 
 class Slot(ABC):
     def __init__(self, context: cl.Context, sizes: tuple[int, ...], flags: int) -> None:
@@ -51,7 +53,7 @@ class CopiedSlot(Slot):
         flags = cl.mem_flags.READ_WRITE | cl.mem_flags.ALLOC_HOST_PTR
         self._pinned = cl.Buffer(queue.context, flags, sum(sizes))
         access = cl.map_flags.READ | cl.map_flags.WRITE
-        host, _ = cl.enqueue_map_buffer(queue, self._pinned, access, 0, (sum(sizes),), np.uint8)
+        host, _ = cl.enqueue_map_buffer(queue, self._pinned, access, 0, sum(sizes), _BYTE)
         starts = accumulate(sizes, initial=0)
         self.planes = [host.data[at : at + n] for at, n in zip(starts, sizes, strict=False)]
 
@@ -87,7 +89,7 @@ class MappedSlot(Slot):
     def _map(self, queues: Queues, access: Any, after: Events) -> Events:
         mapped = [
             cl.enqueue_map_buffer(
-                queue, buffer, access, 0, (size,), np.uint8, wait_for=after, is_blocking=False
+                queue, buffer, access, 0, size, _BYTE, wait_for=after, is_blocking=False
             )
             for queue, buffer, size in zip(queues, self.buffers, self.sizes, strict=True)
         ]

@@ -52,7 +52,7 @@ def _coarse_route(sigma: float, fineness: float, size: int) -> tuple[Axis | None
 
     def edge_response(weights: Floats, centres: Floats) -> Floats:
         index = places[:, None] - centres.astype(int) + len(weights) // 2 + 1
-        return np.take(np.append(0.0, weights.cumsum()), index, mode="clip")
+        return np.asarray(np.take(np.append(0.0, weights.cumsum()), index, mode="clip"))
 
     basis, wanted = (
         edge_response(narrow, 1.0 * nodes * step),

@@ -1,15 +1,30 @@
 """Raw and Y4M frames into a regular file, each at its own offset, from several threads."""
 
+import fcntl
+import mmap
 import os
+import threading
 
 from clproc.media.atomic import PendingOutput, write_error
 from clproc.media.descriptors import Buffers, Descriptor, remaining
 from clproc.media.streams import Planes, Sink
 
+# A mapped write to a full volume kills the process. Nothing fills this much while one is made.
+_SPARE_BYTES = 2 << 30
+
+
+def _gains_from_mapping(descriptor: int, frame_bytes: int) -> bool:
+    """Plain writes to one file take turns. In RAM, many threads' mapped writes are faster."""
+    if frame_bytes < 2 << 20 or (os.cpu_count() or 1) < 8 or not hasattr(fcntl, "F_GET_SEALS"):
+        return False
+    try:
+        fcntl.fcntl(descriptor, fcntl.F_GET_SEALS)  # Only files in RAM have seals.
+    except OSError:
+        return False
+    return True
+
 
 class FileSink(Sink):
-    writers = 2
-
     def __init__(
         self, output: PendingOutput, header: bytes, marker: bytes, frame_bytes: int
     ) -> None:
@@ -22,9 +37,14 @@ class FileSink(Sink):
             self._file = Descriptor(os.open(output.path, os.O_RDWR))
         except OSError as error:
             raise write_error(output.name, error) from None
+        self._maps = _gains_from_mapping(self._file.number, frame_bytes)
+        self.writers = 6 if self._maps else 1
+        self._length, self._growing = 0, threading.Lock()
 
     def write(self, index: int, time: int, planes: Planes) -> None:
-        self._put([self._marker, *planes], len(self._header) + index * self._stride)
+        buffers, offset = [self._marker, *planes], len(self._header) + index * self._stride
+        if not (self._maps and self._mapped(buffers, offset)):
+            self._put(buffers, offset)
 
     def finish(self, end_time: int) -> int:
         self._put([self._header], 0)
@@ -39,6 +59,27 @@ class FileSink(Sink):
     def abort(self) -> None:
         self._output.discard()
         self._file.close()
+
+    def _mapped(self, buffers: Buffers, offset: int) -> bool:
+        """Writes a frame through a mapping, unless space is short."""
+        import numpy as np
+
+        with self._file as number:
+            try:
+                with self._growing:
+                    self._length = max(self._length, offset + self._stride)
+                    os.ftruncate(number, self._length)
+                volume = os.fstatvfs(number)
+                if volume.f_bavail * volume.f_frsize < _SPARE_BYTES + self.writers * self._stride:
+                    return False
+                skip = offset % mmap.ALLOCATIONGRANULARITY
+                memory = mmap.mmap(number, skip + self._stride, offset=offset - skip)
+            except OSError as error:
+                raise write_error(self._output.name, error) from None
+        with memory:  # NumPy copies without holding the interpreter's lock.
+            parts = [np.frombuffer(buffer, np.uint8) for buffer in buffers]
+            np.concatenate(parts, out=np.frombuffer(memory, np.uint8, offset=skip))
+        return True
 
     def _put(self, buffers: Buffers, offset: int) -> None:
         with self._file as number:

@@ -5,7 +5,6 @@ The calling thread enqueues all device work. Other threads read into slots and w
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from time import perf_counter_ns
 from typing import NamedTuple
 
@@ -13,28 +12,22 @@ from clproc.device.conveyor import Conveyor
 from clproc.device.slots import Slot
 from clproc.device.timings import Command
 from clproc.errors import ClprocError
-from clproc.media.streams import Destination, FileSource, Sink, Source, between
+from clproc.media.streams import Destination, FileSource, Planes, Sink, Source, between
 from clproc.pipeline.crew import Crew, Task
+from clproc.pipeline.pace import Pace
 from clproc.pipeline.profiler import Profiler
 from clproc.pipeline.timelines import Due, Timelines
 from clproc.plan.passes import Plan
 
 Progress = Callable[[int, int | None], None]
 
-# One thread reads some 4 GB/s, far less than a bus carries, so a large frame is read in parts.
-_PART_BYTES = 3 << 20
-
-
-@dataclass(frozen=True)
-class Pace:
-    depth: int
-    readers: int
-
 
 class _Writing(NamedTuple):
     slot: Slot
     task: Task[None]
     commands: list[Command]
+    done: int
+    """How many frames are written once this slot is."""
 
 
 class Flow:
@@ -49,7 +42,7 @@ class Flow:
         progress: Progress | None,
     ) -> None:
         self._source, self._destination, self._plan = source, destination, plan
-        self._conveyor, self._depth = conveyor, pace.depth
+        self._conveyor, self._depth, self._burst = conveyor, pace.depth, pace.burst
         self._profiler, self._progress = profiler, progress
         self._timelines = Timelines(plan.segments, source.time_base)
         self._crew = Crew()
@@ -57,7 +50,7 @@ class Flow:
         self._readers = pace.readers if isinstance(source, FileSource) else 1
         self._read_later = self._crew.team(self._readers)
         size = plan.input.frame_bytes
-        parts = max(1, min(size // _PART_BYTES, self._readers))
+        parts = max(1, min(size // pace.part_bytes, self._readers))
         self._parts = [(size * n // parts, size * (n + 1) // parts) for n in range(parts)]
         # The first stage that looks across frames finds the input's in their slots.
         self._held = sum(s.behind + s.ahead for s in plan.segments[1:2])
@@ -112,10 +105,21 @@ class Flow:
     def _input_at(self, number: int) -> Slot:
         return self._inputs[number % (self._depth + self._held)]
 
+    def _count_from(self, time: int) -> int:
+        """The frames in the slot that starts there. In a burst, a frame's time is its number."""
+        total = self._source.frame_count
+        return min(self._burst, total - time) if total and self._burst > 1 else 1
+
+    def _frames(self, slot: Slot, count: int) -> list[Planes]:
+        if self._burst == 1:
+            return [slot.planes]
+        sized = [(plane, len(plane) // self._burst) for plane in slot.planes]
+        return [[plane[n * size : (n + 1) * size] for plane, size in sized] for n in range(count)]
+
     def _request(self) -> None:
         """Starts to read the next frame, into the slot that has been free for longest."""
         source, number = self._source, self._requested
-        if isinstance(source, FileSource) and number == source.frame_count:
+        if isinstance(source, FileSource) and number * self._burst >= source.frame_count:
             return
         self._requested += 1
         used = number >= self._depth + self._held
@@ -131,9 +135,11 @@ class Flow:
             return None
         slot.wait()
         started = perf_counter_ns()
-        time: int | None = number
+        first = number * self._burst
+        time: int | None = first
         if isinstance(self._source, FileSource):
-            self._source.read_at(number, between(slot.planes, start, end), start)
+            for later, planes in enumerate(self._frames(slot, self._count_from(first))):
+                self._source.read_at(first + later, between(planes, start, end), start)
         else:
             self._ended = True  # and stays so if the read fails
             time = self._source.read(slot.planes)
@@ -153,40 +159,41 @@ class Flow:
             if timeline == len(self._plan.segments) - 1:
                 full = len(self._writing) == self._depth
                 slot = self._written() if full else self._new_output()
-            self._conveyor.compute(timeline, moment, earlier, self._input_at, slot)
+            count = self._count_from(time)
+            self._conveyor.compute(timeline, moment, earlier, self._input_at, slot, count)
             if slot is not None:
                 self._conveyor.download(slot)
-                self._deliver(slot, time)
+                self._deliver(slot, time, count)
 
     def _new_output(self) -> Slot:
         return self._conveyor.new_slot(self._plan.output.plane_bytes)
 
-    def _deliver(self, slot: Slot, time: int) -> None:
+    def _deliver(self, slot: Slot, time: int, count: int) -> None:
         if self._sink is None:
             # A runtime can abort in a kernel's first run, so no file exists before that is over.
             slot.wait()
             self._sink = self._destination.open(self._timelines.time_base)
             self._write_later = self._crew.team(min(self._sink.writers, self._depth))
-        task = self._write_later(self._write, self._sink, slot, self._made, time)
+        task = self._write_later(self._write, self._sink, slot, self._made, time, count)
         commands, self._conveyor.commands = self._conveyor.commands, []
-        self._writing.append(_Writing(slot, task, commands))
-        self._made += 1
+        self._made += count
+        self._writing.append(_Writing(slot, task, commands, self._made))
 
-    def _write(self, sink: Sink, slot: Slot, number: int, time: int) -> None:
+    def _write(self, sink: Sink, slot: Slot, number: int, time: int, count: int) -> None:
         slot.wait()
         started = perf_counter_ns()
-        sink.write(number, time, slot.planes)
+        for later, planes in enumerate(self._frames(slot, count)):
+            sink.write(number + later, time + later, planes)
         if self._profiler:
             self._profiler.host("write", started, min(sink.writers, self._depth))
 
     def _written(self) -> Slot:
         """Waits until the oldest frame is written, and returns its slot."""
-        slot, task, commands = self._writing.popleft()
+        slot, task, commands, done = self._writing.popleft()
         self._crew.wait(task)
         if self._profiler:
             self._profiler.device(commands)
         if self._progress:
             expected = self._source.frame_count
-            done = self._made - len(self._writing)
             self._progress(done, expected and expected * self._timelines.gives)
         return slot

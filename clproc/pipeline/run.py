@@ -1,6 +1,5 @@
 """Runs one job."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -15,8 +14,9 @@ from clproc.messages import Messages
 from clproc.pipeline.compiling import apply_chain, plan_for, program_text
 from clproc.pipeline.engine import Engine
 from clproc.pipeline.explain import explain
-from clproc.pipeline.flow import Flow, Pace, Progress
+from clproc.pipeline.flow import Flow, Progress
 from clproc.pipeline.job import Job, Tuning
+from clproc.pipeline.pace import is_mapped, pace_of
 from clproc.pipeline.profile import Profile
 from clproc.pipeline.profiler import Profiler
 from clproc.pipeline.recent import chain_key
@@ -27,8 +27,6 @@ from clproc.plan.passes import Plan
 from clproc.plan.picture import Picture
 from clproc.video.pixels import planar_format
 
-# The most that a default ring of input and output slots may take.
-_RING_BYTES = 1 << 30
 _DEFAULT_TUNING = Tuning()
 
 
@@ -77,18 +75,6 @@ def prepare_from(source: Source, job: Job, engine: Engine, messages: Messages) -
     return Prepared(source, output, plan, device)
 
 
-def is_mapped(device: Device, tuning: Tuning) -> bool:
-    return tuning.slots == "map" or (tuning.slots == "auto" and device.shares_memory)
-
-
-def pace_of(device: Device, plan: Plan, tuning: Tuning) -> Pace:
-    """A CPU's cores are busy with the kernels, and its cache holds few frames."""
-    cores = os.cpu_count() or 1
-    depth, readers = (8, min(cores, 12)) if device.is_gpu else (4, min(max(cores // 2, 2), 8))
-    fitting = max(2, _RING_BYTES // (plan.input.frame_bytes + plan.output.frame_bytes))
-    return Pace(tuning.depth or min(depth, fitting), readers)
-
-
 def execute(
     prepared: Prepared,
     tuning: Tuning = _DEFAULT_TUNING,
@@ -98,9 +84,10 @@ def execute(
     """Moves every frame from the source to the destination, and returns how many that holds."""
     device, plan = prepared.device, prepared.plan
     text, mapped = program_text(plan, device.target), is_mapped(device, tuning)
+    timed = profiler is not None
+    pace = pace_of(prepared.source, device, plan, tuning, timed)
     with device.failures():
-        conveyor = Conveyor(device, plan, text, tuning.queues, mapped, profiler is not None)
-        pace = pace_of(device, plan, tuning)
+        conveyor = Conveyor(device, plan, text, tuning.queues, mapped, timed, pace.burst)
         return Flow(
             prepared.source, prepared.destination, plan, conveyor, pace, profiler, progress
         ).run()
@@ -148,5 +135,6 @@ def explain_job(job: Job, engine: Engine, messages: Messages) -> str:
     with prepare(replace(job, overwrite=True), engine, messages) as prepared:
         device, plan = prepared.device, prepared.plan
         slots = "mapped" if is_mapped(device, job.tuning) else "copied"
-        depth = pace_of(device, plan, job.tuning).depth
+        pace = pace_of(prepared.source, device, plan, job.tuning, job.profile)
+        depth = pace.depth * pace.burst
         return f"device  {device.name}; {depth} frames in flight, planes {slots}\n{explain(plan)}"

@@ -3,6 +3,7 @@
 import re
 
 _PRIVATE = re.compile(r"_of_user_[0-9a-f]+")
+_DIRECTIVE = re.compile(r'#line 1 "((?:\\[0-7]{3})+)"')
 # PoCL says "error: FILE:LINE:COLUMN: cause", and others "FILE:LINE:COLUMN: error: cause".
 _PLACE = re.compile(r"^(?:error: )?(.+?:\d+):\d+(?: <Spelling=.*?>)?: (?:(?:fatal )?error: )?")
 
@@ -22,7 +23,17 @@ def has_user_code(source: str) -> bool:
     return "\n#line " in source
 
 
-def faults(log: str) -> list[str]:
+def _directed(source: str, line: int) -> str:
+    """The file and line that `#line` makes of a line of the program, for NVIDIA, which does not."""
+    for distance, text in enumerate(reversed(source.split("\n")[: line - 1]), 1):
+        if directive := _DIRECTIVE.fullmatch(text):
+            name = bytes(int(digits, 8) for digits in directive[1].split("\\")[1:])
+            return f"{name.decode()}:{distance}"
+    return f"clproc:{line}"
+
+
+def faults(log: str, source: str) -> list[str]:
     """Each error as FILE:LINE: cause. Columns are left out, since private names move them."""
+    log = re.sub(r"<kernel>:(\d+)", lambda place: _directed(source, int(place[1])), log)
     lines = [line for line in log.splitlines() if "error:" in line or "Cannot find symbol" in line]
     return list(dict.fromkeys(_PLACE.sub(r"\1: ", _PRIVATE.sub("", line)) for line in lines))

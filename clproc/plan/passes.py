@@ -56,3 +56,5 @@ class Plan:
     kernels: str
     segments: list[Segment]
     temps: list[Temp]
+    bursts: bool = False
+    """Whether one launch can make several frames, as it can if none depends on its time."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from clproc.plan.calls import Code
+from clproc.plan.calls import Code, Timed
 from clproc.plan.coding import channel_of
 from clproc.plan.convert import converted
 from clproc.plan.passes import Buffer, Launch, Plan, Segment, Temp
@@ -123,4 +123,6 @@ def compile_plan(
             for field, items, group in kernel.launches
         ]
     text = "\n".join(text.replace("$name", name) for text, name in names.items())
-    return Plan(source, output, list(files), text, segments, temps)
+    timed = any(isinstance(value, Timed) for x in segments[0].launches for value in x.values)
+    bursts = len(segments) == 1 and not timed
+    return Plan(source, output, list(files), text, segments, temps, bursts)

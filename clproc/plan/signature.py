@@ -34,15 +34,19 @@ class Place(NamedTuple):
     skip: int = 0
     coding: Coding | None = None
     """None for floats."""
+    frame_bytes: int = 0
+    """To the same sample of a burst's next frame."""
 
     @staticmethod
     def of_floats(buffer: Buffer | Table, size: Size) -> "Place":
-        return Place(buffer, size, 4 * size[0], 4)
+        frame_bytes = 4 * size[0] * size[1] if isinstance(buffer, Buffer) else 0
+        return Place(buffer, size, 4 * size[0], 4, frame_bytes=frame_bytes)
 
     @staticmethod
     def of_channel(buffer: Buffer, channel: Channel) -> "Place":
         _, _, size, pitch, sample_bytes, group, skip, coding = channel
-        return Place(buffer, size, pitch, group, 0, sample_bytes, group, skip, coding)
+        frame_bytes = min(pitch * size[1], 2**31 - 1)  # So large a frame is never in a burst.
+        return Place(buffer, size, pitch, group, 0, sample_bytes, group, skip, coding, frame_bytes)
 
     def seen_through(self, view: View) -> "Place":
         def distance(step: Size) -> int:
@@ -118,7 +122,7 @@ class Signature:
                 pointer,
                 [buffer._replace(written=written) if isinstance(buffer, Buffer) else buffer],
             ),
-            self.add("int4", [ints(p.offset, p.pitch, p.stride, 0) for p in parts]),
+            self.add("int4", [ints(p.offset, p.pitch, p.stride, p.frame_bytes) for p in parts]),
             self.add("int2", [ints(*part.size) for part in parts]),
             self.add("float2", [floats(1 / (scale * 2**shift), -bias / scale)]),
             f"{place.sample_bytes}, {place.group}, {place.skip}, {walk}",

@@ -6,14 +6,13 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
 from clproc.cli.main import COMMANDS, invoke
 from clproc.errors import ClprocError, NoDeviceError
 
-ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
+ENVIRONMENT = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
 HEADER = b"YUV4MPEG2 W256 H256 F25:1 Cmono\n"
 FRAME = b"FRAME\n" + bytes(256 * 256)
 

@@ -200,7 +200,12 @@ def test_a_compile_error_names_the_users_line_and_nothing_else(kernel, tmp_path,
 def test_the_log_of_another_compiler_reads_the_same():
     name = foreign.private_name("tint", "0af")
     log = f"Build on GPU:\n/a b.cl:3:9: error: no {name} here\n  {name}(1);\n  ^\n1 error made."
-    assert foreign.faults(log) == ["/a b.cl:3: no tint here"]
+    assert foreign.faults(log, "") == ["/a b.cl:3: no tint here"]
+
+
+def test_a_compiler_that_ignores_line_directives_still_names_the_users_line():
+    source = "\n".join(["ours", foreign.line_directive("/café.cl"), "first", "second"])
+    assert foreign.faults("<kernel>:4:9: error: bad", source) == ["/café.cl:2: bad"]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ import pytest
 
 from tests.media.clips import checksums, make, pattern, times
 
-ENVIRONMENT = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
+ENVIRONMENT = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
 COMMAND = [sys.executable, "-m", "clproc", "run"]
 
 
