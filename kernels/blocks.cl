@@ -2,10 +2,11 @@
 // Colour effects see the block's chroma at each of its pixels, and their results are averaged
 // back. Chroma that they leave alone so comes back exactly, and no softer.
 
+// Before a block's loop over an effect. A GPU must unroll to keep the block in registers.
 #if LANES == 1
-#define FOR_BLOCK(k, count) UNROLLED for (int k = 0; k < count; k++)
+#define EFFECT_LOOP UNROLLED
 #else
-#define FOR_BLOCK(k, count) for (int k = 0; k < count; k++)
+#define EFFECT_LOOP
 #endif
 
 INLINE Spot block_spot(int x, int y, int k, int across, int down, int2 size, int2 field) {

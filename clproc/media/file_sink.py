@@ -42,7 +42,8 @@ class FileSink(Sink):
         self._length, self._growing = 0, threading.Lock()
 
     def write(self, index: int, time: int, planes: Planes) -> None:
-        buffers, offset = [self._marker, *planes], len(self._header) + index * self._stride
+        buffers: Buffers = [self._marker, *planes]
+        offset = len(self._header) + index * self._stride
         if not (self._maps and self._mapped(buffers, offset)):
             self._put(buffers, offset)
 

@@ -35,11 +35,11 @@ class Body:
         self.lines.append(f"vf v{self._arrays}[{self._block[0] * self._block[1] if fine else 1}];")
         return f"v{self._arrays}"
 
-    def _for_each(self, fine: bool, *statements: str, long: bool = False) -> None:
+    def _for_each(self, fine: bool, *statements: str, hint: str = "UNROLLED") -> None:
         across, down = self._block
         if fine:
             spot = f"const Spot at = block_spot(x, y, k, {across}, {down}, size, field);"
-            loop = f"{'' if long else 'UNROLLED '}FOR_BLOCK(k, {across * down})"
+            loop = f"{hint} for (int k = 0; k < {across * down}; k++)"
             self.lines.append(f"{loop} {{ {spot} {' '.join(statements)} }}")
         else:
             self.lines.append(" ".join(statements).replace("[k]", "[0]"))
@@ -94,7 +94,9 @@ class Body:
         for call, count in stage.steps:
             copies += [self._array(fine) for _ in range(count - len(copies))]
             leading = [f"&{copy}[k]" for copy in copies[:count]] + ["at"] * stage.positional
-            self._for_each(fine, *statements, self._signature.call(call, *leading) + ";", long=True)
+            self._for_each(
+                fine, *statements, self._signature.call(call, *leading) + ";", hint="EFFECT_LOOP"
+            )
             statements = []
         for plane, copy in zip(stage.planes, copies, strict=False):
             if fine == self._is_fine(plane):
