@@ -64,7 +64,8 @@ def assert_plays_everywhere(path):
 def test_web_takes_every_kind_of_clip(name, tmp_path):
     size, arguments, wanted = KINDS[name]
     source = make(tmp_path / name, pattern(0.12, size=size), arguments)
-    assert run("web", source, output := tmp_path / "web.mp4") == []
+    output = tmp_path / "web.mp4"
+    assert run("web", source, output) == []
     assert_plays_everywhere(output)
     assert (format_of(output).width, format_of(output).height) == wanted
     assert times(output) == times(source)
@@ -94,12 +95,14 @@ def test_web_keeps_the_colours(name, tmp_path):
 
 def test_restore_makes_a_frame_of_each_field(tmp_path):
     source = make(tmp_path / "tape.mp4", pattern(0.12), INTERLACED)
-    assert run("restore", source, output := tmp_path / "restored.mp4") == []
+    output = tmp_path / "restored.mp4"
+    assert run("restore", source, output) == []
     assert times(output) == [Fraction(number, 50) for number in range(6)]
     assert (format_of(output).rate, format_of(output).interlaced) == (50, False)
 
 
 @pytest.mark.parametrize("preset", sorted(set(shipped_presets()) - {"web", "restore"}))
 def test_the_others_run_without_a_warning(preset, tmp_path):
-    assert run(preset, SAMPLES / "clip.mp4", output := tmp_path / "out.mov") == []
+    output = tmp_path / "out.mov"
+    assert run(preset, SAMPLES / "clip.mp4", output) == []
     assert len(times(output)) == 3

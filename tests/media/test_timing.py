@@ -1,7 +1,7 @@
 """Trims, --fps and --out-fps."""
 
-import time
 from fractions import Fraction
+from time import sleep
 
 import numpy as np
 import pytest
@@ -110,7 +110,7 @@ def test_each_frame_of_an_iphone_clip_can_be_the_first(source):
 def test_stopping_the_decoder_early_is_no_damage(clip, monkeypatch):
     """However long closing takes, ffmpeg must not live to complain of its pipes."""
     close = Pipe.close
-    monkeypatch.setattr(Pipe, "close", lambda pipe: (close(pipe), time.sleep(0.1)))
+    monkeypatch.setattr(Pipe, "close", lambda pipe: (close(pipe), sleep(0.1)))
     assert copy(clip, None, frames=1) == (1, [])
 
 
