@@ -3,7 +3,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench device clean
+.PHONY: demo test lint bench docs device clean
 
 demo: device
 	mkdir -p out
@@ -21,6 +21,9 @@ lint: $(VENV)/.has-dev
 
 bench: $(VENV)/.has-bench device
 	$(BIN)/python -m benchmarks $(ARGS)
+
+docs: device
+	$(BIN)/python -m docs.make_effects
 
 # Exit status 3 means that no device works. The system's PoCL is then installed, if that takes no
 # password; otherwise the second `clproc devices` stops make, with the command to run.

@@ -34,18 +34,18 @@ def _describe(effect: "Effect") -> None:
     if effect.parameters:
         click.echo("\nParameters (the first may be given bare):")
     for parameter in effect.parameters:
-        click.echo(f"  {parameter.name}: {parameter.kind}; {_default(parameter)}")
+        click.echo(f"  {parameter.name}: {parameter.kind}; {default_in_words(parameter)}")
         click.echo(f"      {parameter.help}")
-    click.echo(f"\nExample: -e {_example(effect)}")
+    click.echo(f"\nExample: -e {example_argument(effect)}")
 
 
-def _default(parameter: Parameter[Any]) -> str:
+def default_in_words(parameter: Parameter[Any]) -> str:
     if parameter.default_text:
         return f"default {parameter.default_text}"
     return "required" if parameter.required else "optional"
 
 
-def _example(effect: "Effect") -> str:
+def example_argument(effect: "Effect") -> str:
     import shlex
 
     return shlex.quote(f"{effect.name}:{effect.example}" if effect.example else effect.name)
