@@ -1,5 +1,6 @@
 """Writes effects.md and its pictures from the effects' declarations: `make docs`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from clproc.cli.effects import default_in_words, example_argument
@@ -41,7 +42,7 @@ def _section(effect: Effect) -> str:
     return "\n\n".join(filter(None, [*parts, scene_of(effect).caption])) + "\n"
 
 
-def _table(heads: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
+def _table(heads: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> str:
     lines = [" | ".join(cell.replace("|", r"\|") for cell in row) for row in [heads, *rows]]
     head, *body = (f"| {line} |" for line in lines)
     return "\n".join([head, "|---" * len(heads) + "|", *body])

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(
 )
 # An inlined `restrict` becomes an LLVM intrinsic that Oclgrind does not know.
 OCLGRIND = ["oclgrind", "--data-races", "--max-errors", "10", "--build-options", "-Drestrict="]
-# This check crashes on the CPU form, and objects to what lut3d reads from its 3D image.
+# This check crashes on the CPU form, and is not clean on lut3d.
 UNSET = ["--uninitialized"]
 # A case's name, or Clang's count of warnings.
 NO_DIAGNOSTIC = re.compile(r"case .*|\d+ warnings? generated\.")
