@@ -119,9 +119,16 @@ INLINE vf gather(Plane p, vi x, vi y) {
     return normalised(p, raw(p, READ_LANES(__private, int, codes)));
 }
 
+INLINE vi limited(vi codes, int largest) {
+    codes = codes > 0 ? codes : 0;
+    return codes < largest ? codes : largest;
+}
+
 INLINE void store_codes(Plane p, Spot at, vi codes) {
     if (is_contiguous(p) && p.group == p.bytes && USUALLY(at.count >= LANES)) {
         __global uchar *first = address(p, at.x, at.y);
+        // Limits that change nothing let a CPU narrow with its saturating packs alone.
+        if (p.bytes < 4) codes = limited(codes, p.bytes == 1 ? 0xff : 0xffff);
         if (p.bytes == 1) WRITE_LANES(__global, uchar, first, codes);
         else if (p.bytes == 2) WRITE_LANES(__global, ushort, first, codes);
         else WRITE_LANES(__global, int, first, codes);

@@ -29,7 +29,8 @@ def device_bytes(prepared: Prepared, tuning: Tuning) -> int:
     plan = prepared.plan
     pace = pace_of(prepared.source, prepared.device, plan, tuning, profiled=False)
     temps = sum(temp.size * temp.frames for temp in plan.temps)
-    return pace.burst * (pace.depth * (plan.input.frame_bytes + plan.output.frame_bytes) + temps)
+    rings = pace.inputs * plan.input.frame_bytes + pace.outputs * plan.output.frame_bytes
+    return pace.burst * (rings + temps)
 
 
 def codec_bytes(prepared: Prepared) -> int:

@@ -1,6 +1,7 @@
 """The `clproc` program: its table of commands, and how it ends."""
 
 import atexit
+import gc
 import importlib
 import os
 import sys
@@ -82,6 +83,8 @@ def invoke(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     # OpenBLAS otherwise starts a thread for every core when NumPy loads, and nothing uses them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports make many objects and no garbage, and the collector would go through them all.
+    gc.set_threshold(100_000)
     if "_CLPROC_COMPLETE" in os.environ:
         clproc.main(prog_name="clproc")
     signals.raise_on_signals()

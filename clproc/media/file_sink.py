@@ -4,6 +4,7 @@ import fcntl
 import mmap
 import os
 import threading
+from collections.abc import Sequence
 
 from clproc.media.atomic import PendingOutput, write_error
 from clproc.media.descriptors import Buffers, Descriptor, remaining
@@ -42,9 +43,12 @@ class FileSink(Sink):
         self._length, self._growing = 0, threading.Lock()
 
     def write(self, index: int, time: int, planes: Planes) -> None:
-        buffers: Buffers = [self._marker, *planes]
+        self.write_run(index, time, [planes])
+
+    def write_run(self, index: int, time: int, frames: Sequence[Planes]) -> None:
+        buffers: Buffers = [part for planes in frames for part in (self._marker, *planes)]
         offset = len(self._header) + index * self._stride
-        if not (self._maps and self._mapped(buffers, offset)):
+        if not (self._maps and self._mapped(buffers, offset, len(frames) * self._stride)):
             self._put(buffers, offset)
 
     def finish(self, end_time: int) -> int:
@@ -61,20 +65,20 @@ class FileSink(Sink):
         self._output.discard()
         self._file.close()
 
-    def _mapped(self, buffers: Buffers, offset: int) -> bool:
-        """Writes a frame through a mapping, unless space is short."""
+    def _mapped(self, buffers: Buffers, offset: int, size: int) -> bool:
+        """Writes through a mapping, unless space is short."""
         import numpy as np
 
         with self._file as number:
             try:
                 with self._growing:
-                    self._length = max(self._length, offset + self._stride)
+                    self._length = max(self._length, offset + size)
                     os.ftruncate(number, self._length)
                 volume = os.fstatvfs(number)
-                if volume.f_bavail * volume.f_frsize < _SPARE_BYTES + self.writers * self._stride:
+                if volume.f_bavail * volume.f_frsize < _SPARE_BYTES + self.writers * size:
                     return False
                 skip = offset % mmap.ALLOCATIONGRANULARITY
-                memory = mmap.mmap(number, skip + self._stride, offset=offset - skip)
+                memory = mmap.mmap(number, skip + size, offset=offset - skip)
             except OSError as error:
                 raise write_error(self._output.name, error) from None
         with memory:  # NumPy copies without holding the interpreter's lock.

@@ -47,10 +47,22 @@ class UncompressedFile(FileSource):
         if skip or not self._marked:
             self._fill(planes, self._offsets[index] + skip)
             return
-        line = bytearray(len(y4m.FRAME))
-        self._fill([line, *planes], self._offsets[index] - len(line))
-        if line != y4m.FRAME:
-            raise y4m.lost_frame_error(self._name, index)
+        self.read_run(index, [planes])
+
+    def read_run(self, index: int, frames: Sequence[Planes]) -> None:
+        """In one call, unless FRAME lines with tags lie between the frames."""
+        if not isinstance(self._offsets, range):
+            super().read_run(index, frames)
+            return
+        marker = y4m.FRAME if self._marked else b""
+        lines = [bytearray(len(marker)) for _ in frames]
+        buffers = [
+            part for line, planes in zip(lines, frames, strict=True) for part in (line, *planes)
+        ]
+        self._fill(buffers, self._offsets[index] - len(marker))
+        for number, line in enumerate(lines, index):
+            if line != marker:
+                raise y4m.lost_frame_error(self._name, number)
 
     def read(self, planes: Planes) -> int | None:
         if self._next == self.frame_count:

@@ -69,6 +69,11 @@ class FileSource(Source):
     def read_at(self, index: int, planes: Planes, skip: int = 0) -> None:
         """Fills `planes` from byte `skip` of a frame, so that threads can share one frame."""
 
+    def read_run(self, index: int, frames: Sequence[Planes]) -> None:
+        """Fills several frames, from `index` on."""
+        for number, planes in enumerate(frames, index):
+            self.read_at(number, planes)
+
 
 class Sink(ABC):
     """Takes frames. Nothing stands under the output's name until `finish` returns."""
@@ -79,6 +84,11 @@ class Sink(ABC):
     @abstractmethod
     def write(self, index: int, time: int, planes: Planes) -> None:
         """Takes frame `index`, counted from 0. `planes` is reused once this returns."""
+
+    def write_run(self, index: int, time: int, frames: Sequence[Planes]) -> None:
+        """Takes several frames, one unit of time apart."""
+        for later, planes in enumerate(frames):
+            self.write(index + later, time + later, planes)
 
     @abstractmethod
     def finish(self, end_time: int) -> int:

@@ -42,18 +42,17 @@ class Flow:
         progress: Progress | None,
     ) -> None:
         self._source, self._destination, self._plan = source, destination, plan
-        self._conveyor, self._depth, self._burst = conveyor, pace.depth, pace.burst
+        self._conveyor, self._pace, self._burst = conveyor, pace, pace.burst
         self._profiler, self._progress = profiler, progress
         self._timelines = Timelines(plan.segments, source.time_base)
         self._crew = Crew()
 
-        self._readers = pace.readers if isinstance(source, FileSource) else 1
-        self._read_later = self._crew.team(self._readers)
-        size = plan.input.frame_bytes
-        parts = max(1, min(size // pace.part_bytes, self._readers))
+        self._read_later = self._crew.team(pace.readers)
+        size, parts = plan.input.frame_bytes, pace.parts
         self._parts = [(size * n // parts, size * (n + 1) // parts) for n in range(parts)]
         # The first stage that looks across frames finds the input's in their slots.
         self._held = sum(s.behind + s.ahead for s in plan.segments[1:2])
+        self._ring = pace.inputs + self._held
         self._inputs: list[Slot] = []
         self._reading: deque[list[Task[int | None]]] = deque()
         self._requested = 0
@@ -61,7 +60,7 @@ class Flow:
 
         self._sink: Sink | None = None
         self._writing: deque[_Writing] = deque()
-        self._made = 0
+        self._outputs, self._made = pace.outputs, 0
 
     def run(self) -> int:
         """Returns the number of frames in the output. A failure leaves no output."""
@@ -80,7 +79,7 @@ class Flow:
         return frames
 
     def _move_frames(self) -> int:
-        for _ in range(self._depth + self._held):
+        for _ in range(self._ring):
             self._request()
         number = 0
         while self._reading and (time := self._next_time()) is not None:
@@ -103,7 +102,7 @@ class Flow:
         return frames
 
     def _input_at(self, number: int) -> Slot:
-        return self._inputs[number % (self._depth + self._held)]
+        return self._inputs[number % self._ring]
 
     def _count_from(self, time: int) -> int:
         """The frames in the slot that starts there. In a burst, a frame's time is its number."""
@@ -122,7 +121,7 @@ class Flow:
         if isinstance(source, FileSource) and number * self._burst >= source.frame_count:
             return
         self._requested += 1
-        used = number >= self._depth + self._held
+        used = number >= self._ring
         if not used:
             self._inputs.append(self._conveyor.new_slot(self._plan.input.plane_bytes))
         slot = self._input_at(number)
@@ -138,14 +137,16 @@ class Flow:
         first = number * self._burst
         time: int | None = first
         if isinstance(self._source, FileSource):
-            for later, planes in enumerate(self._frames(slot, self._count_from(first))):
-                self._source.read_at(first + later, between(planes, start, end), start)
+            if self._burst > 1:
+                self._source.read_run(first, self._frames(slot, self._count_from(first)))
+            else:
+                self._source.read_at(number, between(slot.planes, start, end), start)
         else:
             self._ended = True  # and stays so if the read fails
             time = self._source.read(slot.planes)
             self._ended = time is None
         if self._profiler:
-            self._profiler.host("read", started, min(self._readers, self._depth * len(self._parts)))
+            self._profiler.host("read", started, self._pace.readers)
         return time
 
     def _next_time(self) -> int | None:
@@ -157,7 +158,7 @@ class Flow:
         for timeline, moment, earlier, time in frames:
             slot = None
             if timeline == len(self._plan.segments) - 1:
-                full = len(self._writing) == self._depth
+                full = len(self._writing) == self._outputs
                 slot = self._written() if full else self._new_output()
             count = self._count_from(time)
             self._conveyor.compute(timeline, moment, earlier, self._input_at, slot, count)
@@ -173,7 +174,9 @@ class Flow:
             # A runtime can abort in a kernel's first run, so no file exists before that is over.
             slot.wait()
             self._sink = self._destination.open(self._timelines.time_base)
-            self._write_later = self._crew.team(min(self._sink.writers, self._depth))
+            busy = min(self._sink.writers + 2, self._pace.most_outputs)
+            self._outputs = max(self._outputs, busy)
+            self._write_later = self._crew.team(min(self._sink.writers, self._outputs))
         task = self._write_later(self._write, self._sink, slot, self._made, time, count)
         commands, self._conveyor.commands = self._conveyor.commands, []
         self._made += count
@@ -182,10 +185,9 @@ class Flow:
     def _write(self, sink: Sink, slot: Slot, number: int, time: int, count: int) -> None:
         slot.wait()
         started = perf_counter_ns()
-        for later, planes in enumerate(self._frames(slot, count)):
-            sink.write(number + later, time + later, planes)
+        sink.write_run(number, time, self._frames(slot, count))
         if self._profiler:
-            self._profiler.host("write", started, min(sink.writers, self._depth))
+            self._profiler.host("write", started, min(sink.writers, self._outputs))
 
     def _written(self) -> Slot:
         """Waits until the oldest frame is written, and returns its slot."""

@@ -12,34 +12,52 @@ from clproc.plan.passes import Plan
 _RING_BYTES = 1 << 30
 # Handing a slot on costs about as much as reading a megabyte, so small frames share one.
 _SMALL_FRAME_BYTES, _MOST_IN_BURST = 2 << 20, 32
+_LEAST_PART_BYTES = 3 << 20
+# Pinning a slot takes about as long as this many take to pass through.
+_USES_TO_PAY = 40
 
 
 @dataclass(frozen=True)
 class Pace:
-    depth: int
+    inputs: int
+    outputs: int
     """Slots in each ring."""
     readers: int
-    burst: int = 1
+    parts: int
+    """How many of the readers share a frame."""
+    burst: int
     """Frames in each slot."""
-    part_bytes: int = 3 << 20
-    """One thread reads some 4 GB/s, far less than a bus carries, so large frames are shared."""
+    most_outputs: int
+    """For a sink that can keep more slots busy."""
 
 
 def is_mapped(device: Device, tuning: Tuning) -> bool:
     return tuning.slots == "map" or (tuning.slots == "auto" and device.shares_memory)
 
 
-def pace_of(source: Source, device: Device, plan: Plan, tuning: Tuning, profiled: bool) -> Pace:
-    """A CPU's cores are busy with the kernels, and its cache holds few frames.
+def _burst(source: Source, device: Device, plan: Plan) -> int:
+    size = max(plan.input.frame_bytes, plan.output.frame_bytes)
+    if not isinstance(source, FileSource) or not plan.bursts or size >= _SMALL_FRAME_BYTES:
+        return 1
+    return min((12 << 20 if device.is_gpu else 3 << 20) // size, _MOST_IN_BURST, source.frame_count)
 
-    A profile and `--depth` are about single frames, and so turn bursts off.
-    """
+
+def pace_of(source: Source, device: Device, plan: Plan, tuning: Tuning, profiled: bool) -> Pace:
+    """A profile and `--depth` are about single frames, and so turn bursts off."""
+    burst = 1 if profiled or tuning.depth else _burst(source, device, plan)
     cores = os.cpu_count() or 1
-    depth, readers = (6, min(cores, 12)) if device.is_gpu else (3, min(max(cores // 2, 2), 8))
-    sizes = plan.input.frame_bytes, plan.output.frame_bytes
-    burst = 1
-    may_burst = isinstance(source, FileSource) and plan.bursts and max(sizes) < _SMALL_FRAME_BYTES
-    if may_burst and not profiled and not tuning.depth:
-        fitting = (6 << 20 if device.is_gpu else 3 << 20) // max(sizes)
-        burst = min(fitting, _MOST_IN_BURST, source.frame_count or 1)
-    return Pace(tuning.depth or min(depth, max(2, _RING_BYTES // sum(sizes))), readers, burst)
+    # A CPU's cores are busy with the kernels, and its cache holds few frames.
+    inputs, outputs, readers = 3, 3, min(max(cores // 2, 2), 8)
+    if not isinstance(source, FileSource):
+        inputs, readers = 4, 1
+    elif device.is_gpu:
+        # One thread reads a twentieth of what the bus carries.
+        readers = min(max(cores - 2, 2), 16)
+        inputs = max(3, min(9, source.frame_count // burst // _USES_TO_PAY))
+        outputs = 4 if inputs > 4 else 3
+    fitting = max(2, _RING_BYTES // (plan.input.frame_bytes + plan.output.frame_bytes))
+    inputs, outputs = (tuning.depth or min(slots, fitting) for slots in (inputs, outputs))
+    parts = max(1, min(-(-readers // inputs), plan.input.frame_bytes // _LEAST_PART_BYTES))
+    return Pace(
+        inputs, outputs, min(readers, inputs * parts), parts, burst, tuning.depth or fitting
+    )

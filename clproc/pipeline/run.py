@@ -136,5 +136,5 @@ def explain_job(job: Job, engine: Engine, messages: Messages) -> str:
         device, plan = prepared.device, prepared.plan
         slots = "mapped" if is_mapped(device, job.tuning) else "copied"
         pace = pace_of(prepared.source, device, plan, job.tuning, job.profile)
-        depth = pace.depth * pace.burst
+        depth = pace.inputs * pace.burst
         return f"device  {device.name}; {depth} frames in flight, planes {slots}\n{explain(plan)}"

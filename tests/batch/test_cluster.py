@@ -23,11 +23,11 @@ from pathlib import Path
 from clproc.device.context import Device
 from clproc.media.file_sink import FileSink
 
-here, write, open_device = Path.cwd(), FileSink.write, Device.__init__
+here, write, open_device = Path.cwd(), FileSink.write_run, Device.__init__
 
 def held(self, index, *rest):
     write(self, index, *rest)
-    if index == 1 and (here / "hold").exists():
+    if index == 0 and (here / "hold").exists():
         (here / f"held-{os.getpid()}").touch()
         while (here / "hold").exists():
             time.sleep(0.01)
@@ -36,7 +36,7 @@ def noted(self, *arguments):
     (here / f"context-{os.getpid()}-{id(self)}").touch()
     open_device(self, *arguments)
 
-FileSink.write, Device.__init__ = held, noted
+FileSink.write_run, Device.__init__ = held, noted
 from distributed.cli.dask_worker import main
 main()
 """

@@ -180,7 +180,7 @@ def test_a_signal_leaves_no_file_and_no_process(number, blocked):
 def test_a_signal_ends_a_job_that_cannot_be_woken():
     clips("a")
     setup = """import time; from clproc.media.file_sink import FileSink
-FileSink.write = lambda *a: time.sleep(100)"""
+FileSink.write_run = lambda *a: time.sleep(100)"""
     with start("in -o out", setup) as process:
         wait_for(listing, process)
         process.terminate()

@@ -58,4 +58,4 @@ def test_mapped_writes_give_the_same_file_with_or_without_room(clip, monkeypatch
     writes, pwritev = [], os.pwritev
     monkeypatch.setattr(os, "pwritev", lambda *a: writes.append(a[2]) or pwritev(*a))
     assert written(clip) == plain
-    assert len(writes) == (302 if room else 1)
+    assert len(writes) == (11 if room else 1)
