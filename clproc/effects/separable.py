@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from clproc.plan.calls import Call, Const, Table
 from clproc.plan.picture import Picture
@@ -11,6 +12,8 @@ from clproc.plan.stages import Plane, Window
 
 _RADIUS_BUCKETS = (0, 1, 2, 3, 4, 5, 6, 7, 9, 12, 15, 18)
 MAX_RADIUS = _RADIUS_BUCKETS[-1]
+# By depth, the coarse samples for each sigma that keep a blur within a code. None do past 12 bits.
+_FINENESS = {8: 1.3, 10: 2.5, 12: 8.0}
 
 
 def spacing(picture: Picture, place: int) -> tuple[int, int]:
@@ -45,9 +48,19 @@ def _coarse_route(sigma: float, fineness: float, size: int) -> tuple[Axis | None
     """
     true, step = _gaussian(sigma), max(int(sigma / fineness), 1)
     radius = len(true) // 2
-    narrow = _bell(0.8 * step, int(2.7 * step) if step > 1 else 0)
+
+    def outputs_of(field: int, fields: int) -> NDArray[np.int64]:
+        return np.arange(max((size - field + fields - 1) // fields, 1))
+
+    def direct(field: int, fields: int) -> Taps:
+        outputs = outputs_of(field, fields)
+        return Taps(outputs - radius, np.tile(true, (len(outputs), 1)))
+
+    if step == 1:
+        return None, direct
+    narrow = _bell(0.8 * step, int(2.7 * step))
     reach = math.ceil(radius / step)
-    nodes = np.arange(-reach + (step > 1), reach + 1)
+    nodes = np.arange(1 - reach, reach + 1)
     places = np.arange(-radius - 4 * step, radius + 5 * step)
 
     def edge_response(weights: Floats, centres: Floats) -> Floats:
@@ -60,27 +73,26 @@ def _coarse_route(sigma: float, fineness: float, size: int) -> tuple[Axis | None
     )
     fitted = np.linalg.lstsq(basis, wanted, rcond=None)[0].T.astype(np.float64)
     fitted /= fitted.sum(axis=1, keepdims=True)
-    margin = reach if step > 1 else 0
 
     def shrink(field: int, fields: int) -> Taps:
-        rows = ((size + fields - 1) // fields - 1) // step + 1 + 2 * margin
-        first = (np.arange(rows) - margin) * step - len(narrow) // 2
+        rows = ((size + fields - 1) // fields - 1) // step + 1 + 2 * reach
+        first = (np.arange(rows) - reach) * step - len(narrow) // 2
         return Taps(first, np.tile(narrow, (rows, 1)))
 
     def grow(field: int, fields: int) -> Taps:
-        outputs = np.arange(max((size - field + fields - 1) // fields, 1))
-        return Taps(outputs // step + margin + nodes[0], fitted[outputs % step])
+        outputs = outputs_of(field, fields)
+        return Taps(outputs // step + reach + nodes[0], fitted[outputs % step])
 
-    return shrink if step > 1 else None, grow
+    return shrink, grow
 
 
 def gaussian(picture: Picture, place: int, sigma: float) -> Plane:
     """`sigma` is in luma pixels."""
     plane = picture.planes[place]
     sigmas = [sigma / apart for apart in spacing(picture, place)]
-    # Deeper video has smaller codes, and one code is all that the coarse route may be off.
-    fineness = 1.3 if picture.video.pixel.depth == 8 else 2.5
-    if max(sigmas) <= max(4, 2 * fineness):
+    depth = picture.video.pixel.depth
+    fineness = next((fine for bits, fine in _FINENESS.items() if depth <= bits), math.inf)
+    if max(sigmas) <= min(max(4, 2 * fineness), MAX_RADIUS / 3):
         across, down = (weights[len(weights) // 2 :] for weights in map(_gaussian, sigmas))
         return filtered(plane, across, down)
     width, height = plane.size

@@ -23,7 +23,16 @@ def edges(video):
 @pytest.mark.parametrize("pix_fmt", ["yuv420p", "yuv420p10le"])
 @pytest.mark.parametrize("name", ["gblur", "unsharp"])
 def test_within_a_code_of_the_true_gaussian(name, pix_fmt, order, sigma):
-    video, effect = video_of(241, 135, pix_fmt, field_order=order), f"{name}:sigma={sigma}"
+    check(video_of(241, 135, pix_fmt, field_order=order), f"{name}:sigma={sigma}")
+
+
+@pytest.mark.parametrize("sigma", [6, 30])
+@pytest.mark.parametrize("pix_fmt", ["gray12le", "gray16le"])
+def test_deep_video_too(pix_fmt, sigma):
+    check(video_of(241, 135, pix_fmt), f"gblur:{sigma}")
+
+
+def check(video, effect):
     frames = [edges(video), *random_frames(video), *real_frames(video)]
     results = process(video, frames, effect).frames
     for got, wanted in zip(results, map(encode, expected(video, frames, effect)), strict=True):

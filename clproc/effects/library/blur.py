@@ -16,7 +16,8 @@ def gblur(clip: Clip, sigma: float) -> Picture:
     """Blurs with a Gaussian.
 
     It reaches to 3 sigma, rounded up. Above sigma 4 it works at a lower resolution, within
-    1 code value of the true Gaussian, so that a wider blur costs no more. Alpha is blurred too.
+    1 code value of the true Gaussian, so that a wider blur costs no more. Video of more than 12
+    bits has no such short cut. Alpha is blurred too.
     """
     picture = clip.picture
     if sigma == 0:
