@@ -4,11 +4,11 @@ import os
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from clproc.batch.inputs import Found
 from clproc.batch.journal import Journal, State, refusal
 from clproc.batch.settings import settings_digest
-from clproc.effects.lut_files import load_lut
 from clproc.errors import ClprocError, UsageError, describe
 from clproc.media.fitting import as_requested
 from clproc.media.names import RAW_EXTENSIONS, extension, parse_raw_name, renamed_for
@@ -43,9 +43,15 @@ class Planner:
         self._formats: dict[object, VideoFormat] = {}
         if self._suffix and not _is_writable(self._suffix):
             raise UsageError(f"cannot write {self._suffix} files; try --ext mp4, mkv, mov or y4m")
+        # A bad codec, table or still is one error, not one for every input.
+        if template.writing.codec and not is_uncompressed((self._suffix or "").lower()):
+            from clproc.media.ffmpeg.encoders import video_encoder
+
+            video_encoder(template.writing.codec)
         for step in template.chain:
-            if step.effect.name == "lut3d":  # A bad table is one error, not one for every file.
-                load_lut(step.values["file"])
+            if step.effect.read_file:
+                for name in step.files:
+                    step.effect.read_file(Path(name))
 
     def plan(self, inputs: Sequence[Found]) -> list[Item]:
         sources = [os.path.realpath(found.path) for found in inputs]

@@ -36,6 +36,8 @@ class Request:
             values = self._values(parameters, self.effect.more_parameters is None)
             if self.effect.more_parameters is not None:
                 values = self._values(parameters + self.effect.more_parameters(values), True)
+            if self.effect.check is not None:
+                self.effect.check(**values)
         except UsageError as error:
             place = f"{self.preset}: " if self.preset else ""
             raise UsageError(f"{place}{self.effect.name}: {error}") from None

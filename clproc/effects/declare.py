@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 from clproc.effects.parameters import Parameter
@@ -33,6 +34,10 @@ class Effect:
     """Arguments that show the effect well, as they follow `name:`."""
     more_parameters: Callable[[dict[str, Any]], tuple[Parameter[Any], ...]] | None = None
     """Parameters that depend on the values of the declared ones, as a user's kernel's do."""
+    check: Callable[..., object] | None = None
+    """Refuses values that suit no video, before any is opened. It gets them all by keyword."""
+    read_file: Callable[[Path], object] | None = None
+    """How it reads its file, so that a batch can find a bad one before it starts."""
 
     def __reduce__(self) -> tuple[Callable[[str], Any], tuple[str]]:
         """Pickles by name, as a function does: the effect stands where its function stood."""
@@ -48,11 +53,18 @@ class Step:
     effect: Effect
     values: dict[str, Any]
 
+    @property
+    def files(self) -> list[str]:
+        """Those that it reads, such as a LUT or a logo."""
+        return [str(value) for value in self.values.values() if isinstance(value, Path)]
+
 
 def effect(
     *parameters: Parameter[Any],
     example: str = "",
     more_parameters: Callable[[dict[str, Any]], tuple[Parameter[Any], ...]] | None = None,
+    check: Callable[..., object] | None = None,
+    read_file: Callable[[Path], object] | None = None,
 ) -> Callable[[Callable[..., Picture]], Effect]:
     """Declares an effect that takes its name from the function and its help from the docstring."""
 
@@ -60,6 +72,7 @@ def effect(
         from inspect import cleandoc
 
         text = cleandoc(build.__doc__ or "")
-        return Effect(build.__name__, text, parameters, build, example, more_parameters)
+        hooks = more_parameters, check, read_file
+        return Effect(build.__name__, text, parameters, build, example, *hooks)
 
     return declare

@@ -6,7 +6,7 @@ import os
 import re
 import reprlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -143,11 +143,14 @@ class Choice(Parameter[str]):
 class Tag(Choice):
     """A colour tag such as "matrix": any usual spelling gives the name that ffmpeg prints."""
 
-    def __init__(self, tag: str, default: TextDefault, help: str) -> None:
-        super().__init__(tag, default, TAG_VALUES[tag], help)
+    def __init__(
+        self, tag: str, default: TextDefault, help: str, among: Container[str] | None = None
+    ) -> None:
+        names = tuple(name for name in TAG_VALUES[tag] if among is None or name in among)
+        super().__init__(tag, default, names, help)
 
     def _read(self, text: str, folder: Path | None) -> str:
-        return parse_tag(self.name, text)
+        return super()._read(parse_tag(self.name, text), folder)
 
 
 class Switch(Parameter[bool]):

@@ -69,6 +69,13 @@ def test_a_name_that_is_not_text_is_processed_and_then_skipped(batch):
         ("in -o link -y", "would replace the input"),
         ("in -o out --ext doc", "cannot write .doc"),
         ("in -o out -e lut3d:bad.cube", "bad.cube"),
+        ("in -o out -e scale", "either a size"),
+        ("in -o out -e levels:0.9,white=0.5", "above black"),
+        ("in -o out -e vignette:inner=2", "above inner"),
+        ("in -o out -e fade:end=1", "length of the fade"),
+        ("in -o out -e chromakey:white", "no hue"),
+        ("in -o out -e colorspace:ictcp", "matrix must be one of"),
+        ("in/b.y4m -o out --ext mp4 --codec h246", "no video encoder"),
         ("in -o bad.cube", "is a file"),
         ("in -o out --include *.avi", "no video"),
         ("@gone.txt -o out", "gone.txt"),
@@ -83,6 +90,14 @@ def test_a_bad_plan_starts_nothing(batch, line, message):
     before = listing(".")
     batch(line, 2)
     assert message in batch.err and listing(".") == before and not os.path.exists("out")
+
+
+@pytest.mark.parametrize("effect", ["overlay:", "chromakey:background="])
+def test_a_bad_still_is_one_error(batch, effect):
+    clips("a", "b")
+    put("bad.png", b"?")
+    batch(f"in -o out -e {effect}bad.png", 1)
+    assert batch.err.count("bad.png") == 1 and not os.path.exists("out")
 
 
 def test_a_file_that_is_named_twice_is_done_once(batch):

@@ -12,8 +12,8 @@ from clproc.plan.picture import Picture
 from tests.harness import FORMS, expected, process, random_frames, video_of, worst_error
 
 
-def scaled(width, height, sar, arguments):
-    picture = Picture.read(video_of(width, height, sar=Fraction(sar)))
+def scaled(width, height, sar, arguments, **tags):
+    picture = Picture.read(video_of(width, height, sar=Fraction(sar), **tags))
     video = apply_chain(picture, [parse_effect(f"scale:{arguments}")], None, Messages()).video
     return video.width, video.height, str(video.sar)
 
@@ -47,11 +47,15 @@ def test_the_size_and_the_sar(before, arguments, after):
     assert scaled(*before, arguments) == after
 
 
+def test_fit_gives_fields_of_even_height_as_encoders_need():
+    assert scaled(720, 576, "64/45", "fit=960x540", field_order="bff") == (720, 404, "1")
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
         ("filter=bicubic", "either a size"),
-        ("64x36,fit=64x36", "either a size"),
+        ("64x36,fit=64x36", "both set"),
         ("-1x-1", "size must be"),
         ("0x36", "size must be"),
         ("-1x16000", "past the limit"),

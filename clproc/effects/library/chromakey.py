@@ -65,6 +65,11 @@ def _keyed(picture: Picture, matte: Plane, background: Rgb | Path | None) -> Pic
     return picture.each(picture.present if background else [A], mixed)
 
 
+def _check_hue(color: Rgb, **_: object) -> None:
+    if min(color) == max(color):
+        raise UsageError("a grey has no hue to key on; give the screen's colour, such as #00b140")
+
+
 @effect(
     Colour("color", "lime", "The screen's colour, best picked from the footage."),
     Number("similarity", 0.4, 0, 1, "What goes: 0 is that colour alone, and 1 reaches grey."),
@@ -72,6 +77,8 @@ def _keyed(picture: Picture, matte: Plane, background: Rgb | Path | None) -> Pic
     _Background("background", "What shows through. A still is scaled to fill the frame."),
     Number("spill", 0, 0, 1, "How much of the screen's tint is taken out of what is kept."),
     example="background=navy",
+    check=_check_hue,
+    read_file=read_still,
 )
 def chromakey(
     clip: Clip,
@@ -88,8 +95,6 @@ def chromakey(
     `softness` are kept. With no background the video gains alpha, which needs an output that holds
     it, such as .webm, .mov, or .mkv with --lossless.
     """
-    if min(color) == max(color):
-        raise UsageError("a grey has no hue to key on; give the screen's colour, such as #00b140")
 
     def key(picture: Picture) -> Picture:
         _, u, v = colour_in(picture.video, color)

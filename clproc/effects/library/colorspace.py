@@ -19,6 +19,7 @@ _FILES = ("effects/light.cl", "effects/tonemap.cl")
 _CURVES = {light.SRGB: "srgb", light.PQ: "pq", light.HLG: "hlg"} | {
     transfer: "video" for transfer, gamma in light.GAMMAS.items() if gamma == light.VIDEO_GAMMA
 }
+_MATRICES = (*colour.LUMA_WEIGHTS, "ycgco")
 # Metadata below this many cd/m2 is a placeholder.
 _LEAST_PEAK = 100
 
@@ -97,10 +98,15 @@ def _light_of(video: VideoFormat) -> tuple[object, object]:
 
 
 @effect(
-    Tag("matrix", None, "The new matrix: bt601, bt709, bt2020 and others."),
+    Tag("matrix", None, "The new matrix: bt601, bt709, bt2020 and others.", _MATRICES),
     Tag("range", None, "The new range: tv (limited) or pc (full)."),
-    Tag("primaries", None, "The new primaries."),
-    Tag("transfer", None, "The new curve: bt709, srgb, linear, pq, hlg and others."),
+    Tag("primaries", None, "The new primaries.", light.CHROMATICITIES),
+    Tag(
+        "transfer",
+        None,
+        "The new curve: bt709, srgb, linear, pq, hlg and others.",
+        _CURVES | light.GAMMAS,
+    ),
     example="bt2020,primaries=bt2020",
 )
 def colorspace(clip: Clip, **tags: str | None) -> Picture:

@@ -32,6 +32,14 @@ def _matrix(text: str) -> tuple[float, ...]:
     return weights
 
 
+def _divisor(matrix: tuple[float, ...], divisor: float | None, **_: object) -> float:
+    if divisor is None:
+        divisor = round(math.fsum(matrix), 9) or 1
+    if divisor == 0 or max(map(abs, matrix)) > _LARGEST * abs(divisor):
+        raise UsageError(f"the weights cannot be divided by {divisor:g}; give another divisor")
+    return divisor
+
+
 @effect(
     Parsed(
         "matrix",
@@ -44,6 +52,7 @@ def _matrix(text: str) -> tuple[float, ...]:
     Number("bias", 0, -1, 1, "Added to the result, except in chroma; 0.5 is mid-grey."),
     planes_parameter("colour"),
     example='"-2 -1 0 -1 1 1 0 1 2"',
+    check=_divisor,
 )
 def convolve(
     clip: Clip, matrix: tuple[float, ...], divisor: float | None, bias: float, planes: str
@@ -54,11 +63,7 @@ def convolve(
     left. "0 -1 0 -1 5 -1 0 -1 0" sharpens. Chroma is centred on zero, so weights that sum to
     zero leave flat areas grey.
     """
-    if divisor is None:
-        divisor = round(math.fsum(matrix), 9) or 1
-    if divisor == 0 or max(map(abs, matrix)) > _LARGEST * abs(divisor):
-        raise UsageError(f"the weights cannot be divided by {divisor:g}; give another divisor")
-    picture, weights = clip.picture, np.array(matrix) / divisor
+    picture, weights = clip.picture, np.array(matrix) / _divisor(matrix, divisor)
     radius = math.isqrt(len(matrix)) // 2
     if bias == 0 and weights[len(matrix) // 2] == np.count_nonzero(weights) == 1:
         return picture

@@ -105,6 +105,11 @@ def curves(clip: Clip, luma: Points | None, **channels: Points | None) -> Pictur
     return picture
 
 
+def _check_span(black: float, white: float, **_: object) -> None:
+    if white - black < _LEAST_GAP:
+        raise UsageError(f"white ({white:g}) must be at least {_LEAST_GAP} above black ({black:g})")
+
+
 @effect(
     Number("black", 0, -0.5, 1, "The input that becomes black; 16 of 255 is 0.063."),
     Number("white", 1, 0, 1.5, "The input that becomes white; above 1 recovers super-whites."),
@@ -112,6 +117,7 @@ def curves(clip: Clip, luma: Points | None, **channels: Points | None) -> Pictur
     Number("out_black", 0, 0, 1, "The output for black."),
     Number("out_white", 1, 0, 1, "The output for white; below `out_black` it makes a negative."),
     example="0.1,white=0.8",
+    check=_check_span,
 )
 def levels(
     clip: Clip, black: float, white: float, gamma: float, out_black: float, out_white: float
@@ -123,8 +129,6 @@ def levels(
     """
     if (black, white, gamma, out_black, out_white) == (0, 1, 1, 0, 1):
         return clip.picture
-    if white - black < _LEAST_GAP:
-        raise UsageError(f"white ({white:g}) must be at least {_LEAST_GAP} above black ({black:g})")
     video = clip.picture.video
     stretch = colour.inverse(colour.affine(np.eye(3) * (white - black), black))
     squeeze = colour.affine(np.eye(3) * (out_white - out_black), out_black)

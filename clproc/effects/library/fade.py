@@ -26,6 +26,19 @@ def _last_frame(clip: Clip) -> Fraction:
     return clip.duration - 1 / clip.picture.video.rate
 
 
+def _rise(given: Fraction | None, out: Fraction | None) -> Fraction | None:
+    return Fraction(1) if given is None and out is None else given
+
+
+def _check_times(
+    out: Fraction | None, start: Fraction, end: Fraction | None, **keyword: Any
+) -> None:
+    if end is not None and not out:
+        raise UsageError("`end` needs the length of the fade out, as in fade:out=1,end=1:30")
+    if start and not _rise(keyword["in"], out):
+        raise UsageError("`start` is for the fade in; to place a fade out, give its `end`")
+
+
 @effect(
     _time("in", None, "How long the fade in takes. With neither `in` nor `out` it is 1 second."),
     _time("out", None, "How long the fade out takes."),
@@ -33,6 +46,7 @@ def _last_frame(clip: Clip) -> Fraction:
     _time("start", "0", "When the fade in starts. Earlier frames are the colour."),
     _time("end", None, "When the fade out ends, by default at the last frame."),
     example="0.5,out=0.5",
+    check=_check_times,
 )
 def fade(
     clip: Clip,
@@ -47,11 +61,7 @@ def fade(
     The mix is linear in time and in R'G'B'. Times count from the first frame that is processed.
     A pipe has no known length, so a fade out on one needs `end`. Alpha and sound stay as they are.
     """
-    rise = Fraction(1) if keyword["in"] is None and out is None else keyword["in"]
-    if end is not None and not out:
-        raise UsageError("`end` needs the length of the fade out, as in fade:out=1,end=1:30")
-    if start and not rise:
-        raise UsageError("`start` is for the fade in; to place a fade out, give its `end`")
+    rise = _rise(keyword["in"], out)
     # Each ramp is the time at which nothing shows, and the signed time until all does.
     ramps = [(float(start), float(rise))] if rise else []
     if out:

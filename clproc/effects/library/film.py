@@ -14,11 +14,17 @@ from clproc.plan.stages import PerPixel, Plane
 _BYTES_SIGMA = math.sqrt(4 * (256**2 - 1) / 12)
 
 
+def _check_ring(inner: float, outer: float, **_: object) -> None:
+    if outer <= inner:
+        raise UsageError(f"outer ({outer:g}) must be above inner ({inner:g})")
+
+
 @effect(
     Number("amount", 0.4, 0, 1, "How much darker it gets; 1 reaches black."),
     Number("inner", 0.3, 0, 2, "Where the darkening starts: 0 is the centre, and 1 a corner."),
     Number("outer", 1.1, 0, 2, "Where it is complete."),
     example="0.8",
+    check=_check_ring,
 )
 def vignette(clip: Clip, amount: float, inner: float, outer: float) -> Picture:
     """Darkens the picture towards its corners.
@@ -26,8 +32,6 @@ def vignette(clip: Clip, amount: float, inner: float, outer: float) -> Picture:
     R'G'B' is multiplied by 1 - amount * smoothstep(inner, outer, distance). Lines of equal
     distance are ellipses of the frame's shape.
     """
-    if outer <= inner:
-        raise UsageError(f"outer ({outer:g}) must be above inner ({inner:g})")
     picture = clip.picture
     gain = 1 / (outer - inner)
 

@@ -46,6 +46,7 @@ def _looked_up(picture: Picture, lut: Lut) -> Picture:
     File("file", "A .cube or .3dl file."),
     Number("strength", 1, 0, 1, "How much of the change is applied."),
     example="samples/warm.cube",
+    read_file=load_lut,
 )
 def lut3d(clip: Clip, file: Path, strength: float) -> Picture:
     """Applies a colour look-up table.

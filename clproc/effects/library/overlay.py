@@ -29,6 +29,11 @@ def _painting(function: str, patch: Patch) -> Call:
     return Call("effects/overlay.cl", function, *sheets, patch.left - 1, patch.top - 1)
 
 
+def _check_width(width: Distance | None, **_: object) -> None:
+    if width and width.pixels(1) <= 0:
+        raise UsageError("width must be above 0")
+
+
 @effect(
     File("file", "A still, such as a PNG with alpha."),
     Length("x", "0", "From the left edge; if negative, from the right edge, and -0 is flush."),
@@ -36,6 +41,8 @@ def _painting(function: str, patch: Patch) -> Call:
     Length("width", None, "Resizes the still, keeping its shape on screen."),
     Number("opacity", 1, 0, 1, "Multiplies the still's alpha."),
     example="samples/logo.png,width=20%,x=-3%,y=-5%",
+    check=_check_width,
+    read_file=read_still,
 )
 def overlay(
     clip: Clip, file: Path, x: Distance, y: Distance, width: Distance | None, opacity: float
@@ -50,8 +57,6 @@ def overlay(
     picture, video, still = clip.picture, clip.picture.video, read_still(file)
     size = still.shape[1], still.shape[0]
     if width:
-        if width.pixels(video.width) <= 0:
-            raise UsageError("width must be above 0")
         across = max(_rounded(width.pixels(video.width)), 1)
         size = across, max(_rounded(across * float(video.sar) * size[1] / size[0]), 1)
     if opacity == 0:

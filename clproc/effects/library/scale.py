@@ -29,9 +29,19 @@ def _fitted(box: tuple[int, int], video: VideoFormat, aspect: Fraction) -> tuple
         box = box[1], box[0]
     most = min(box[0], video.width), min(box[1], video.height)
     width = min(Fraction(most[0]), most[1] * aspect)
-    sides = zip((width, width / aspect), most, strict=True)
-    across, down = (min(_nearest(side, 2), max(limit // 2 * 2, 2)) for side, limit in sides)
+    # Encoders of 4:2:0 need each field's height to be even.
+    sides = zip((width, width / aspect), most, (2, 4 if video.interlaced else 2), strict=True)
+    across, down = (min(_nearest(side, n), max(limit // n, 1) * n) for side, limit, n in sides)
     return across, down
+
+
+def _check_one_size(size: object, fit: object, **_: object) -> None:
+    if size and fit:
+        raise UsageError("size and fit are both set; give only one, or change the one that is set")
+    if not size and not fit:
+        raise UsageError(
+            "give either a size, as in scale:1280x720, or a box, as in scale:fit=1280x720"
+        )
 
 
 @effect(
@@ -39,6 +49,7 @@ def _fitted(box: tuple[int, int], video: VideoFormat, aspect: Fraction) -> tuple
     Size("fit", None, "A box to shrink into, which turns for portrait video."),
     Choice("filter", "lanczos", tuple(FILTERS), "Lanczos has 3 lobes; bicubic is Catmull-Rom."),
     example="160x90",
+    check=_check_one_size,
 )
 def scale(
     clip: Clip, size: tuple[int, int] | None, fit: tuple[int, int] | None, filter: str
@@ -47,17 +58,14 @@ def scale(
 
     The filter widens when shrinking, and chroma keeps its siting. A full WxH keeps the display
     aspect through the SAR; the other forms give square pixels. `fit` only shrinks, and gives
-    even sizes.
+    even sizes, in interlaced video for each field.
     """
     video = clip.picture.video
     aspect = video.width * video.sar / video.height
     sar = Fraction(1)
-    if fit and not size:
+    if size is None:
+        assert fit is not None
         width, height = _fitted(fit, video, aspect)
-    elif not size or fit:
-        raise UsageError(
-            "give either a size, as in scale:1280x720, or a box, as in scale:fit=1280x720"
-        )
     elif min(size) < 0:
         width, height = _following(size, aspect)
     else:
