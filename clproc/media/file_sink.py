@@ -46,7 +46,9 @@ class FileSink(Sink):
         self.write_run(index, time, [planes])
 
     def write_run(self, index: int, time: int, frames: Sequence[Planes]) -> None:
-        buffers: Buffers = [part for planes in frames for part in (self._marker, *planes)]
+        buffers: list[bytes | memoryview] = []
+        for planes in frames:
+            buffers += [self._marker, *planes]
         offset = len(self._header) + index * self._stride
         if not (self._maps and self._mapped(buffers, offset, len(frames) * self._stride)):
             self._put(buffers, offset)

@@ -56,9 +56,9 @@ class UncompressedFile(FileSource):
             return
         marker = y4m.FRAME if self._marked else b""
         lines = [bytearray(len(marker)) for _ in frames]
-        buffers = [
-            part for line, planes in zip(lines, frames, strict=True) for part in (line, *planes)
-        ]
+        buffers: list[bytearray | memoryview] = []
+        for line, planes in zip(lines, frames, strict=True):
+            buffers += [line, *planes]
         self._fill(buffers, self._offsets[index] - len(marker))
         for number, line in enumerate(lines, index):
             if line != marker:
