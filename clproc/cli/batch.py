@@ -121,7 +121,7 @@ def batch(
         if folder:
             _make_folder(folder)
         written = [item.output for item in items if item.output]
-        read = [item.input for item in items] + finder.lists
+        read = [item.input for item in items] + finder.lists + recipe.files()
         check_report_files(reporting, read, written + ([journal.path] if journal else []))
         _run(Work(template, journal, redo), items, Resources(device, **where), reporting, console)
     if any(item.problem for item in items):

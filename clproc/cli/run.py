@@ -10,7 +10,7 @@ from clproc.cli import options
 from clproc.cli.console import Console
 from clproc.cli.failures import explain_failure
 from clproc.cli.groups import FILE_NAME, Command
-from clproc.cli.report_files import check_report_files, write_report
+from clproc.cli.report_files import check_report_files, holds_other_data, write_report
 from clproc.effects.output_settings import Settings
 from clproc.errors import ClprocError, OutputClosed, UsageError
 from clproc.media.options import InputOptions
@@ -57,8 +57,10 @@ def run(
         raise UsageError("give -o or --discard, not both")
     if output is None and not discard and not explain:
         raise UsageError("give an output with -o FILE, or --discard to write nothing")
-    check_report_files(reporting, [input], [] if output is None else [output])
+    outputs = [] if output is None else [output]
+    check_report_files(reporting, [input], outputs)
 
+    from clproc.media.opening import refuse_inputs
     from clproc.pipeline.engine import Engine
     from clproc.pipeline.job import Job
     from clproc.pipeline.report import Report
@@ -67,6 +69,13 @@ def run(
     messages = console.messages()
     started = time.monotonic()
     device_name: str | None = None
+    written = 0
+    is_chain_checked = False
+
+    def note_progress(done: int, total: int | None) -> None:
+        nonlocal written
+        written = done
+        progress(done, total)
 
     def note_device(prepared: Prepared) -> AbstractContextManager[None]:
         nonlocal device_name
@@ -74,11 +83,15 @@ def run(
         return nullcontext()
 
     def report_early_end(error: str | None) -> None:
-        if reporting.report is not None and not explain:
+        if reporting.report is None or explain:
+            return
+        # Until the chain's files are known, the report's name may be that of one of them.
+        if is_chain_checked or not holds_other_data(reporting.report):
             report = Report(
                 "failed" if error else "ok",
                 input,
                 output,
+                written,
                 seconds=time.monotonic() - started,
                 device=device_name,
                 warnings=messages.warnings,
@@ -89,6 +102,10 @@ def run(
     try:
         engine = Engine(device, messages)
         recipe = chain.read()
+        read = recipe.files()
+        check_report_files(reporting, read, [])
+        is_chain_checked = True
+        refuse_inputs(output or "", outputs, read)
         job = Job(
             input,
             output,
@@ -104,7 +121,7 @@ def run(
             click.echo(explain_job(job, engine, messages))
             return
         with console.progress() as progress:
-            report = run_job(job, engine, messages, progress, note_device)
+            report = run_job(job, engine, messages, note_progress, note_device)
     except OutputClosed:
         messages.warnings.append("the reader closed the output before its end")  # not printed
         report_early_end(None)

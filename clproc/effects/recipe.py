@@ -17,6 +17,8 @@ class Recipe:
     output: Settings
     """From the presets; a later one wins."""
     ext: str | None
+    presets: tuple[str, ...]
+    """Their paths."""
 
     def overridden(self, assignment: str) -> "Recipe":
         """With one more `effect.key=value`."""
@@ -24,6 +26,10 @@ class Recipe:
 
     def steps(self) -> tuple[Step, ...]:
         return tuple(request.check() for request in self.requests)
+
+    def files(self) -> list[str]:
+        """All that it reads, which no output may replace."""
+        return [*self.presets, *(name for step in self.steps() for name in step.files)]
 
     def writing(self, flags: Settings) -> OutputOptions:
         return OutputOptions(**merge_settings(self.output, flags))
@@ -35,14 +41,16 @@ def read_recipe(
     requests: list[Request] = []
     output: Settings = {}
     ext = None
+    presets = []
     for kind, text in parts:
         if kind == "effect":
             requests.append(read_effect(text))
         else:
             preset = load_preset(text)
+            presets.append(str(preset.path))
             requests += preset.requests
             output = merge_settings(output, preset.output)
             ext = preset.ext or ext
     for assignment in overrides:
         requests = override(requests, assignment)
-    return Recipe(tuple(requests), output, ext)
+    return Recipe(tuple(requests), output, ext, tuple(presets))

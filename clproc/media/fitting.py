@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from clproc.errors import UsageError
 from clproc.media.describing import named_pixel
+from clproc.media.destination import Request
 from clproc.media.options import OutputOptions
 from clproc.messages import Messages
 from clproc.video.colour_tags import same_matrix
@@ -36,15 +37,17 @@ def as_requested(video: VideoFormat, options: OutputOptions) -> VideoFormat:
     return video.tagged(range="pc") if full_range else video
 
 
-def fitted(
-    video: VideoFormat,
-    held: Sequence[PixelFormat],
-    holder: str,
-    options: OutputOptions,
-    messages: Messages,
-) -> VideoFormat:
-    """`video` in the format among `held` that loses least, and then wastes least."""
-    video = as_requested(video, options)
+def requested(request: Request) -> VideoFormat:
+    """The chain's result in --out-pix-fmt. Its name shows fewer bits, but hardly a lost alpha."""
+    video = as_requested(request.video, request.options)
+    if request.video.pixel.alpha and not video.pixel.alpha:
+        warn_of_dropped(["alpha"], request.name, request.messages)
+    return video
+
+
+def fitted(request: Request, held: Sequence[PixelFormat], holder: str) -> VideoFormat:
+    """The chain's result in the format among `held` that loses least, and then wastes least."""
+    video, options = requested(request), request.options
     wanted = video.pixel
     pixel = wanted if wanted in held else min(held, key=lambda pixel: _cost(wanted, pixel))
     if pixel.planar() == wanted.planar():
@@ -57,9 +60,9 @@ def fitted(
     text = f"{holder} cannot hold {wanted.name}, so the output is {pixel.name}"
     if lost:
         text += f", which loses {' and '.join(lost)}"
-    elif pixel.family == "yuv" and pixel.sub_y == 1 and _MOST_PLAYED in held and not pixel.alpha:
+    if pixel.family == "yuv" and pixel.sub_y == 1 and _MOST_PLAYED in held and not pixel.alpha:
         text += f"; more players take --out-pix-fmt {_MOST_PLAYED.name}"
-    messages.warn(text)
+    request.messages.warn(text)
     return with_pixel(video, pixel)
 
 

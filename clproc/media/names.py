@@ -51,6 +51,10 @@ def extension(path: str) -> str:
     return os.path.splitext(path)[1].lower()
 
 
+def is_known_kind(path: str) -> bool:
+    return extension(path) in VIDEO_EXTENSIONS | STILL_EXTENSIONS
+
+
 @dataclass
 class RawName:
     """What a name states; None where it is silent."""

@@ -15,7 +15,7 @@ from clproc.media.describing import check_input_options, check_rate, check_size
 from clproc.media.descriptors import Descriptor, Pipe
 from clproc.media.destination import STANDARD, Request
 from clproc.media.file_source import open_raw, open_y4m
-from clproc.media.names import RAW_EXTENSIONS, STILL_EXTENSIONS, VIDEO_EXTENSIONS, extension
+from clproc.media.names import RAW_EXTENSIONS, extension, is_known_kind
 from clproc.media.options import InputOptions, OutputOptions
 from clproc.media.pipe_source import UncompressedPipe
 from clproc.media.sequences import numbered
@@ -87,8 +87,7 @@ def _open(
         raise ClprocError(f"{name} is empty")
     kind = extension(path)
     is_y4m = start == y4m.MAGIC or kind == ".y4m"
-    is_known = kind in VIDEO_EXTENSIONS or kind in STILL_EXTENSIONS
-    if is_y4m or kind in RAW_EXTENSIONS or (options.size and not is_known):
+    if is_y4m or kind in RAW_EXTENSIONS or (options.size and not is_known_kind(path)):
         if isinstance(file, Pipe):
             return UncompressedPipe(name, file, is_y4m, options, messages)
         return (open_y4m if is_y4m else open_raw)(name, file, options, messages)
@@ -103,7 +102,7 @@ def _check_place(request: Request) -> None:
             raise UsageError("stdout is a terminal; pipe it into a program, or name a file")
         _refuse_inputs(request, [1])
     elif sequence := numbered(request.path):
-        taken = [sequence.path(number) for number in sequence.existing()]
+        taken = sequence.existing_paths()
         _refuse_inputs(request, taken)
         check_output(taken[0] if taken else sequence.path(1), request.overwrite)
     else:

@@ -29,6 +29,9 @@ class Numbered:
         texts = (match[1] for match in matches if match)
         return sorted(int(text) for text in texts if text == f"{int(text):0{self.digits}d}")
 
+    def existing_paths(self) -> list[str]:
+        return [self.path(number) for number in self.existing()]
+
     def ffmpeg_pattern(self) -> str:
         return f"{self.prefix.replace('%', '%%')}%0{self.digits}d{self.suffix.replace('%', '%%')}"
 

@@ -46,7 +46,7 @@ class Uncompressed(TimedDestination):
 
 def plan_y4m(request: Request) -> TimedDestination:
     _refuse_encoder_options(request)
-    video = fitting.fitted(request.video, y4m.PIXELS, "Y4M", request.options, request.messages)
+    video = fitting.fitted(request, y4m.PIXELS, "Y4M")
     has_siting = video.pixel == DEFAULT_PIXEL
     video = fitting.sited(video, request.source.format, y4m.SITINGS.values() if has_siting else ())
     is_sited = has_siting and video.chroma_loc in y4m.SITINGS.values()
@@ -57,7 +57,7 @@ def plan_y4m(request: Request) -> TimedDestination:
 def plan_raw(request: Request) -> TimedDestination:
     _refuse_encoder_options(request)
     path = request.path
-    video = fitting.as_requested(request.video, request.options)
+    video = fitting.requested(request)
     video = fitting.sited(video, request.source.format, ())
     written = replace(video, rate=request.options.out_fps or video.rate)
     stated = parse_raw_name(path)

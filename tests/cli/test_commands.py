@@ -1,6 +1,7 @@
 import json
 import os
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
@@ -80,6 +81,36 @@ def test_wrong_usage_is_status_2_and_touches_nothing(clproc, line, message):
     status, out, err = clproc(line)
     assert (status, out) == (2, "") and message in err
     assert sorted(os.listdir()) == ["in.y4m", "link.json"] and Path("in.y4m").read_bytes() == CLIP
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "run in.y4m --discard -p mine.toml --report mine.toml",
+        "run in.y4m --discard -p mine.toml --trace look.cube",
+        "run in.y4m --discard -p mine.toml -e unsharp:99 --report look.cube",
+        "run f_%d.png --discard --report f_1.png",
+        "run in.y4m --frames 1 -e overlay:f_1.png -y -o f_1.png",
+        "batch in.y4m --discard -p mine.toml --report look.cube",
+    ],
+)
+def test_no_file_that_a_job_reads_is_replaced(clproc, line):
+    Path("look.cube").write_text("LUT_1D_SIZE 2\n0 0 0\n1 1 1\n")
+    Path("mine.toml").write_text('[[effect]]\nname = "lut3d"\nfile = "look.cube"')
+    assert clproc("run in.y4m --frames 1 -o f_1.png")[0] == 0
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert clproc(line)[0] == 2
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_failed_report_counts_the_frames_that_were_done(clproc):
+    frame = b"FRAME\n" + bytes(128)
+    os.mkfifo("cut.y4m")
+    feeder = Thread(target=Path("cut.y4m").write_bytes, args=[CLIP + frame * 50 + frame[:-1]])
+    feeder.start()
+    status, out, _ = clproc("run cut.y4m --discard --depth 2 --report -")
+    feeder.join()
+    assert status == 1 and 40 < json.loads(out)["frames"] <= 53
 
 
 def test_a_report_that_cannot_be_written_stops_the_job_before_it_starts(clproc):

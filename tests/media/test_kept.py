@@ -311,3 +311,43 @@ def test_an_odd_size_is_refused_with_the_remedy(tmp_path):
         plan(source, tmp_path / "out.mp4")
     copy(source, tmp_path / "out.webm")
     assert "63x47" in listing(tmp_path / "out.webm")
+
+
+def test_an_odd_rotation_keeps_the_times(clip, tmp_path):
+    tilted = make(tmp_path / "tilted.mp4", "-display_rotation 30 -i", clip, "-t 1 -c copy")
+    copy(tilted, tmp_path / "out.mp4")
+    assert times(tmp_path / "out.mp4") == times(tilted)
+
+
+@pytest.mark.parametrize("name", ["out.mp4", "out.y4m", "out.yuv"])
+def test_alpha_that_the_asked_format_lacks_is_named(tmp_path, name):
+    source = make(tmp_path / "in.mkv", pattern(0.1), "-pix_fmt yuva420p -c:v ffv1")
+    _, warnings = plan(source, tmp_path / name, out_pix_fmt="yuv420p")
+    assert warnings == [f"{tmp_path / name} does not keep the input's alpha"]
+
+
+@pytest.mark.parametrize("pixel", ["bgra", "yuva444p10le"])
+def test_vp9_gets_alpha_in_the_one_format_that_it_encodes(tmp_path, pixel):
+    source = make(tmp_path / "in.mkv", pattern(0.1), f"-pix_fmt {pixel} -c:v ffv1")
+    assert plan(source, tmp_path / "out.webm")[0].pixel.name == "yuva420p"
+
+
+def test_a_field_order_that_only_the_container_holds(tmp_path):
+    source = make(tmp_path / "in.mkv", pattern(0.1), "-vf setfield=bff -c:v ffv1")
+    assert copy(source, tmp_path / "out.mkv", codec="hevc").warnings == []
+    with opened(tmp_path / "out.mkv") as written:
+        assert written.format.field_order == "bff"
+    assert "--field-order bff" in plan(source, tmp_path / "out.webm")[1][0]
+
+
+def test_avi_does_not_delay_the_video(clip, tmp_path):
+    copy(clip, tmp_path / "out.avi", frames=10)
+    assert times(tmp_path / "out.avi")[0] == 0
+
+
+def test_a_late_start_repeats_a_frame_only_for_audio_and_with_a_warning(tmp_path):
+    late = make(tmp_path / "in.mkv", "-itsoffset 0.2", pattern(), sweep(), "-c:a pcm_s16le")
+    assert copy(late, tmp_path / "silent.avi", audio="none").warnings == []
+    assert len(times(tmp_path / "silent.avi")) == 25
+    assert "repeats the first frame" in copy(late, tmp_path / "out.avi").warnings[0]
+    assert len(times(tmp_path / "out.avi")) == 30

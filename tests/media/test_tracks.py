@@ -169,3 +169,15 @@ def test_titles_and_names_that_imitate_the_log_are_only_text(tmp_path):
     source = source.rename(tmp_path / "\n".join(["x", lines[0], lines[2], "y.mkv"]))
     assert copy(source, tmp_path / "out.mkv") == (5, [])
     assert "File ended prematurely" in listing(tmp_path / "out.mkv")
+
+
+@pytest.mark.parametrize(("name", "layout"), [("out.wmv", "stereo"), ("out.mts", "5.1")])
+def test_more_channels_than_the_encoder_holds_are_mixed_down_with_a_warning(tmp_path, name, layout):
+    source = make(tmp_path / "in.mkv", pattern(0.2), sweep(0.2), "-ac 8 -c:a flac")
+    assert "mixed down" in copy(source, tmp_path / name).warnings[0]
+    assert f"Hz, {layout}" in listing(tmp_path / name)
+
+
+@pytest.mark.parametrize(("name", "output"), [("in.mxf", "out.mxf"), ("in.avi", "out.ts")])
+def test_tags_that_only_describe_the_input_file_are_not_missed(tmp_path, name, output):
+    assert copy(make(tmp_path / name, pattern(0.2)), tmp_path / output).warnings == []

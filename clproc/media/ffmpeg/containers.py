@@ -82,6 +82,7 @@ _WEBM = replace(
     subtitles=_set("webvtt"),
     subtitle_encoder="webvtt",
     holds=_set("chapters timecode metadata"),
+    tags=ALL_TAGS - {"field_order"},
 )
 _TS = Container(
     "mpegts",
@@ -103,7 +104,9 @@ _PS = Container(
     audio_encoders=("ac3",),
 )
 _PCM_ENCODERS = ("pcm_s24le", "pcm_s24le")
-_WMV = Container("asf", "wmv2", audio=_set("wmav1 wmav2 mp3"), audio_encoders=("wmav2",))
+_WMV = Container(
+    "asf", "wmv2", audio=_set("wmav1 wmav2 mp3"), audio_encoders=("wmav2",), holds=_set("metadata")
+)
 _H264 = Container("h264", "libx264", "none", video=_set("h264"))
 _HEVC = Container("hevc", "libx265", "none", video=_set("hevc"))
 _STILL_ENCODERS = {

@@ -16,6 +16,8 @@ _MAY_HOLD_LOCATION = re.compile(r"xmp|exif", re.IGNORECASE)
 # They describe the input's own file or encoding, and would be untrue of the output.
 _STALE = re.compile(
     r"(major_brand|minor_version|compatible_brands|encoder|encoder_options|vendor_id|alpha_mode"
+    r"|operational_pattern_ul|(generation_|product_)?uid|\w+_package_umid|application_platform"
+    r"|(product|toolkit)_version_num|product_(name|version)|company_name|software"
     r"|rotate|stereo_mode|timecode|duration|bps|number_of_\w+|_statistics_\w+)(-\w+)?",
     re.IGNORECASE,
 )

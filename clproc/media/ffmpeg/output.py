@@ -69,6 +69,12 @@ class Encoded(TimedDestination):
             dropped += fitting.hdr_metadata(video)
         fitting.warn_of_dropped(dropped, request.name, request.messages)
         fitting.warn_of_unrecorded(video, unwritten, request.name, request.messages)
+        is_late = self._has_tracks() and 2 * self._lead() * self.written.rate > 1
+        if is_late and self.times == "constant":
+            request.messages.warn(
+                f"the video starts {float(self._lead()):.2f} s after its audio, so {request.name} "
+                "repeats the first frame until then; .mp4 and .mkv keep each frame once"
+            )
 
     def open_sink(self, time_base: Fraction) -> Sink:
         first_still = self._sequence.path(self._first_number()) if self._sequence else None
@@ -88,6 +94,8 @@ class Encoded(TimedDestination):
         rate = str(self.written.rate)
         # -seek_timestamp stops ffmpeg from moving the first frame to time 0.
         inputs = ["-f", "matroska", "-nofind_stream_info", "-seek_timestamp", "1"]
+        if self.times == "constant" and not self._has_tracks():
+            inputs += ["-itsoffset", f"{-float(self._lead()):.6f}"]  # or it would fill the wait
         if not self.request.source.timestamped or self.times == "none":
             inputs += ["-r", rate]
         # Where input and output are tagged alike, ffmpeg finds nothing to convert.
@@ -112,8 +120,20 @@ class Encoded(TimedDestination):
             *last,
         ]
 
+    def _has_tracks(self) -> bool:
+        return self._carried is not None and bool(self._carried[1].kept)
+
+    def _lead(self) -> Fraction:
+        """Seconds from the output's start to its first frame."""
+        source = self.request.source
+        if isinstance(source, DecodedSource) and source.timestamped and source.window.first is None:
+            return source.probe.first_time
+        return Fraction(0)
+
     def _muxing(self) -> list[str]:
         muxer = self._container.muxer
+        if muxer == "avi" and self._encoder.codec in ("h264", "hevc"):
+            return ["-bf:0", "0"]  # AVI has no times to undo the delay of reordering with.
         if muxer == "image2":
             return ["-start_number", "0"] if self._sequence else ["-update", "1"]
         if muxer == "mpegts":
@@ -200,12 +220,14 @@ def _encoder(request: Request, container: Container) -> Encoder:
 def _fitted(request: Request, container: Container, encoder: Encoder) -> VideoFormat:
     held = list(encoder.pixels)
     is_rgb_picture = encoder.codec in (*LOSSLESS_STILLS, "exr", "gif")
-    messages, options, video = request.messages, request.options, request.video
+    messages, options = request.messages, request.options
     if is_rgb_picture:
         held = [pixel for pixel in held if pixel.family != "yuv"]  # Few programs read YUV TIFF.
-    if encoder.name == "libvpx-vp9" and container.muxer not in ("matroska", "webm"):
-        held = [pixel for pixel in held if not pixel.alpha]
-    video = fitting.fitted(video, held, encoder.name, options, messages)
+    if encoder.codec in ("vp8", "vp9"):
+        # Their alpha rides beside the stream in Matroska; beyond 4:2:0 it is experimental.
+        with_alpha = "yuva420p" if container.muxer in ("matroska", "webm") else None
+        held = [pixel for pixel in held if not pixel.alpha or pixel.name == with_alpha]
+    video = fitting.fitted(request, held, encoder.name)
     if video.pixel.family != "yuv":
         return video.tagged(range="pc") if is_rgb_picture else video
     if encoder.codec == "mjpeg":

@@ -11,7 +11,7 @@ from clproc.errors import ClprocError
 from clproc.media.describing import DEFAULT_RATE, MAX_RATE, check_size
 from clproc.media.ffmpeg import formats, process
 from clproc.media.ffmpeg.contents import Contents, Stream, parse_contents, tag
-from clproc.media.names import STILL_EXTENSIONS, VIDEO_EXTENSIONS, extension
+from clproc.media.names import is_known_kind
 from clproc.video.colour_tags import TAG_VALUES
 from clproc.video.format import Mastering, VideoFormat, untagged
 from clproc.video.rates import exact_rate, usual_rate
@@ -122,10 +122,12 @@ def parse_packet(line: bytes) -> Packet | None:
 def probe(source: Input) -> Probe:
     # A title or a file name can imitate any line of the log, but not one that bears this name.
     witness = f"showinfo@{os.urandom(6).hex()}"
+    # A message with no newline, as on an odd rotation, takes the name off the line after it.
+    filters = f"{witness}=checksum=0,{witness}again=checksum=0"
     finished = process.run(
         [
             *("-thread_type", "slice", *source.arguments()),  # Frame threads would decode many.
-            *("-map", "0:V:0", "-vf", f"{witness}=checksum=0", "-frames:v", "1"),
+            *("-map", "0:V:0", "-vf", filters, "-frames:v", "1"),
             *("-fps_mode", "passthrough", "-f", "null", "-"),
             *("-map", "0:V:0", "-c", "copy", "-frames:v", str(_SAMPLED_PACKETS)),
             *("-f", "framecrc", "pipe:1"),
@@ -134,9 +136,8 @@ def probe(source: Input) -> Probe:
     )
     contents = parse_contents(finished.log)
     stream = contents.video
+    remedy = "" if is_known_kind(source.name) else "; for raw video, give --size WxH"
     if not contents.container:
-        is_known = extension(source.name) in VIDEO_EXTENSIONS | STILL_EXTENSIONS
-        remedy = "" if is_known else "; for raw video, give --size WxH"
         raise ClprocError(f"{source.name} is not a readable video: {finished.failure}{remedy}")
     if stream is None:
         raise ClprocError(f"{source.name} has no video")
@@ -149,9 +150,9 @@ def probe(source: Input) -> Probe:
     said = "\n".join(line.text for line in finished.log if witness in line.origin)
     if " fmt:" not in said:
         cause = finished.failure or "no frame of it decodes"
-        raise ClprocError(f"cannot decode the video in {source.name}: {cause}")
+        raise ClprocError(f"cannot decode the video in {source.name}: {cause}{remedy}")
     # The first frame's fields win over those of any that followed it.
-    fields = dict(reversed(re.findall(r"\b(\w+): *([\w/-]+)", said)))
+    fields = dict(reversed(re.findall(r"\b(\w+): *([\w/-]+)", re.sub("config out.*", "", said))))
     time_base = _ratio(fields["time_base"]) or 1 / DEFAULT_RATE
     gaps = _gaps(finished.output, time_base)
     rate = _rate(_ratio(fields["frame_rate"]), gaps)
@@ -204,7 +205,7 @@ def _rate(guess: Fraction | None, gaps: Sequence[Fraction]) -> Fraction:
 
 def _video_format(fields: dict[str, str], rate: Fraction, stream: Stream) -> VideoFormat:
     width, height = map(int, fields["s"].split("x"))
-    orders = {"T": "tff", "B": "bff", "P": "progressive" * ("progressive" in stream.details)}
+    orders = {"T": "tff", "B": "bff", "P": _listed_order(stream)}
     said = {
         "matrix": fields.get("color_space"),
         "range": "pc" if fields["fmt"].startswith("yuvj") else fields.get("color_range"),
@@ -220,6 +221,14 @@ def _video_format(fields: dict[str, str], rate: Fraction, stream: Stream) -> Vid
             video = video.tagged(**{name: max(values, key=len)})
     sar = _ratio(fields["sar"])
     return video.tagged(sar=sar) if sar else video
+
+
+def _listed_order(stream: Stream) -> str | None:
+    """For frames that decode as progressive, as all do in a codec that has no field coding."""
+    first = re.search(r"\b(top|bottom)( coded)? first", stream.details)
+    if first and stream.codec in ("hevc", "vp8", "vp9", "av1"):
+        return "tff" if first[1] == "top" else "bff"
+    return "progressive" if "progressive" in stream.details else None
 
 
 def _with_hdr_metadata(video: VideoFormat, side_data: str) -> VideoFormat:

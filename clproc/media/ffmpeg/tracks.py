@@ -14,6 +14,11 @@ from clproc.media.ffmpeg.encoders import audio_encoder
 _LOSSLESS_AUDIO = PCM | {"flac", "alac", "wavpack", "tta"}
 _BITS_A_CHANNEL = {"aac": 96_000, "libopus": 80_000, "libvorbis": 96_000, "wmav2": 96_000}
 _FIXED_BIT_RATES = {"ac3": 448_000, "eac3": 640_000, "libmp3lame": 256_000, "mp2": 384_000}
+_MOST_CHANNELS = {
+    **dict.fromkeys(("aac", "alac", "flac", "libopus", "libvorbis"), 8),
+    **dict.fromkeys(("ac3", "eac3"), 6),
+    **dict.fromkeys(("libmp3lame", "mp2", "wmav2"), 2),
+}
 # Opus knows 5.1 only with back speakers, and most decoders call them side speakers.
 _OPUS_LAYOUTS = "aformat=channel_layouts=mono|stereo|3.0|quad|5.0|5.1|6.1|7.1"
 _SEEK_MARGIN_SECONDS = 20
@@ -125,8 +130,15 @@ class Tracks:
         if encoder == "libopus":
             filters += [_OPUS_LAYOUTS]
         options = {"c": encoder, **({"filter": ",".join(filters)} if filters else {})}
+        channels = min(stream.channels, _MOST_CHANNELS.get(encoder, stream.channels))
+        if channels < stream.channels:
+            options["ac"] = str(channels)
+            self._request.messages.warn(
+                f"{encoder} holds {channels} channels, so the {stream.channels} of {stream.label} "
+                "are mixed down; .mkv keeps them all"
+            )
         if encoder in _BITS_A_CHANNEL:
-            options["b"] = str(_BITS_A_CHANNEL[encoder] * stream.channels)
+            options["b"] = str(_BITS_A_CHANNEL[encoder] * channels)
         elif encoder in _FIXED_BIT_RATES:
             options["b"] = str(_FIXED_BIT_RATES[encoder])
         if self._container.muxer in ("mxf", "dv"):
