@@ -31,7 +31,7 @@ def default_jobs(items: Sequence[Item], stations: Sequence[Station]) -> int:
     encodes = any(item.output and not is_uncompressed(extension(item.output)) for item in items)
     if stations[0].engine.device.is_gpu and not encodes:
         # The host is the limit, and a file system writes one file on one core.
-        return max(2 * len(stations), min(cores // 2, 8 * len(stations)))
+        return max(2 * len(stations), min(cores // 2, 5 * len(stations)))
     # A CPU's kernels, and an encoder, each spread over several cores by themselves.
     return max(2 * len(stations), min(cores // 4, 8))
 

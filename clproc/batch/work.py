@@ -69,6 +69,13 @@ class Work:
         outcome = Outcome(Report("failed", item.input, item.output))
         messages = Messages(lambda level, text: outcome.said.append((level, text)))
         job = replace(self.template, input=item.input, output=item.output)
+
+        def advance(done: int, total: int | None) -> None:
+            self.stopper.check()
+            outcome.report.frames = done
+            if progress:
+                progress(done, total)
+
         try:
             with ExitStack() as stack:
                 on_stop = stack.enter_context(self.stopper.watching())
@@ -80,7 +87,7 @@ class Work:
                     return Outcome(Report("skipped", item.input, item.output))
                 context = copy_context()
                 context.run(supervisor.set, watch)
-                outcome.report = context.run(self._run, job, station, messages, progress)
+                outcome.report = context.run(self._run, job, station, messages, advance)
                 outcome.trace = Path(job.trace).read_text(encoding="utf-8") if job.trace else None
         except Exception as error:
             if os.environ.get("CLPROC_TRACEBACK"):
@@ -91,14 +98,7 @@ class Work:
             outcome.report.warnings = messages.warnings
         return outcome
 
-    def _run(
-        self, job: Job, station: Station, messages: Messages, progress: Progress | None
-    ) -> Report:
-        def advance(done: int, total: int | None) -> None:
-            self.stopper.check()
-            if progress:
-                progress(done, total)
-
+    def _run(self, job: Job, station: Station, messages: Messages, advance: Progress) -> Report:
         @contextmanager
         def admit(prepared: Prepared) -> Iterator[None]:
             with station.admitting(prepared, job):

@@ -30,12 +30,15 @@ _CPU_TILE_BYTES, _GPU_TILE_BYTES = 256 << 10, 48 << 10
 def _target(device: cl.Device, form: str) -> Target:
     native_clang = device.platform.name == "Portable Computing Language" and not is_gpu(device)
     local_bytes = device.local_mem_size - 256  # Drivers keep a little for themselves.
+    parameter_bytes = device.max_parameter_size
     if form == "cpu":
-        return Target(16, (1, 1), min(local_bytes, _CPU_TILE_BYTES), False, native_clang)
+        local_bytes = min(local_bytes, _CPU_TILE_BYTES)
+        return Target(16, (1, 1), local_bytes, False, native_clang, parameter_bytes)
     if form != "gpu":
         raise UsageError(f"CLPROC_KERNEL_FORM must be cpu or gpu, not {form!r}")
     group = (32, min(8, device.max_work_group_size // 32))
-    return Target(1, group, min(local_bytes, _GPU_TILE_BYTES), bool(device.image_support), False)
+    local_bytes = min(local_bytes, _GPU_TILE_BYTES)
+    return Target(1, group, local_bytes, bool(device.image_support), False, parameter_bytes)
 
 
 class Device:

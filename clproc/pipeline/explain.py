@@ -17,7 +17,7 @@ def _named(buffers: list[Buffer], plan: Plan) -> str:
 
 def _reach(segment: Segment) -> str:
     gives = f", and gives {segment.gives} frames for each" * (segment.gives > 1)
-    return f"then    looks {segment.behind} frames behind and {segment.ahead} ahead{gives}"
+    return f"then    takes frames from {segment.behind} behind to {segment.ahead} ahead{gives}"
 
 
 def explain(plan: Plan) -> str:

@@ -1,7 +1,6 @@
 """Checks for an output that is not video: a preview's sheet, or a baked table."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from clproc.effects.declare import Step
 from clproc.errors import UsageError
@@ -16,6 +15,6 @@ def check_side_output(
     """The files that the effects read, such as a LUT or a logo, are inputs too."""
     if extension(path) != kind:
         raise UsageError(f"{path}: this command writes a {kind} file; give a name that ends so")
-    read = [str(v) for step in steps for v in step.values.values() if isinstance(v, Path)]
+    read = [file for step in steps for file in step.files]
     refuse_inputs(path, [path], [*inputs, *read])
     check_output(path, overwrite)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from clproc.plan.columns import column_chunk
+from clproc.plan.signature import PLANE_BYTES, argument_bytes
 from clproc.plan.stages import (
     Across,
     Flat,
@@ -19,8 +20,10 @@ from clproc.plan.stages import (
 )
 from clproc.plan.target import Target
 
-# Bounds a kernel's arguments and its time to compile, however long the chain is.
+# Bounds a kernel's time to compile, however long the chain is.
 MOST_FUSED = 8
+# Of a kernel's arguments: its sizes, and loading and storing four planes.
+_FIXED_BYTES = 32 + 8 * PLANE_BYTES
 
 
 @dataclass
@@ -45,6 +48,15 @@ def in_order(ends: Iterable[Stage]) -> list[Stage]:
         else:
             done[pending.pop()] = None
     return list(done)
+
+
+def _own_bytes(stage: Stage) -> int:
+    calls = [call for call, _ in stage.steps] if isinstance(stage, PerPixel) else []
+    if isinstance(stage, Sampled | Window):
+        calls = [stage.call, *filter(None, [getattr(stage, "prepare", None)])]
+    sources = 0 if isinstance(stage, PerPixel | Output) else len(stage.inputs) - 1
+    arguments = [argument for call in calls for argument in call.arguments]
+    return max(sources, 0) * PLANE_BYTES + sum(map(argument_bytes, arguments))
 
 
 class _Scheduler:
@@ -75,6 +87,10 @@ class _Scheduler:
             found += [earlier for earlier in self.fused[current] if earlier not in found]
         return found
 
+    def _has_room(self, stages: Iterable[Stage]) -> bool:
+        """Whether their arguments fit in one kernel's."""
+        return _FIXED_BYTES + sum(map(_own_bytes, stages)) <= self.target.parameter_bytes
+
     def _is_anchored(self, stage: Stage) -> bool:
         return any(map(self.is_anchor, self._upstream(stage)))
 
@@ -103,6 +119,8 @@ class _Scheduler:
             if not isinstance(producer, Input | Flat | View)
             and len(self._upstream(producer)) < MOST_FUSED * len(producer.sizes)
         ]
+        if not self._has_room({stage}.union(*map(self._upstream, inputs))):
+            return []
         if self.is_anchor(stage):
             return [producer for producer in inputs if self._fits_a_load(producer, stage)]
         if isinstance(stage, View | Sampled):
@@ -149,7 +167,7 @@ class _Scheduler:
             sizes = {size for s in group for size in s.sizes or [p.size for p in s.inputs]}
             level = max(self.level[stage] for stage in group)
             plain = len(sizes) == 1 and len(group) < MOST_FUSED
-            plain = plain and not any(map(self.is_anchor, group))
+            plain = plain and self._has_room(group * 4) and not any(map(self.is_anchor, group))
             plain = plain and all(s.block == (1, 1) for s in group if isinstance(s, Output))
             kind = (*sizes, last.interlaced) if plain else number
             shared.setdefault((last.timeline.number, level, kind), []).extend(group)

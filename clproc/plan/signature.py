@@ -20,6 +20,9 @@ from clproc.plan.coding import Channel, Coding
 from clproc.plan.passes import Buffer, Value
 from clproc.plan.stages import Size, View
 
+PLANE_BYTES = 48
+"""What a `Plane` takes in a kernel's arguments, with padding."""
+
 
 class Place(NamedTuple):
     """Where a plane's samples lie: `Plane` in planes.cl."""
@@ -151,6 +154,15 @@ class Signature:
             return self.plane(Place.of_floats(table, (width, height)), whole=True)
         c_type, value = _typed(argument)
         return self.add(c_type, [value])
+
+
+def argument_bytes(argument: Argument) -> int:
+    """The most that it adds to a kernel's arguments."""
+    if isinstance(argument, Affine | Sheet):
+        return PLANE_BYTES
+    if isinstance(argument, tuple):
+        return 0 if isinstance(argument, Const) else 4 * len(argument)
+    return 4 if isinstance(argument, int | float | Timed) else 8
 
 
 def _typed(argument: Argument) -> tuple[str, Value]:

@@ -14,6 +14,9 @@ class Target:
     native_clang: bool
     """Whether the compiler is Clang making native code, so that its builtins pay."""
 
+    parameter_bytes: int = 1024
+    """The most that a kernel's arguments may take."""
+
     def definitions(self) -> str:
         values = {"LANES": self.lanes, "GROUP_X": self.group[0], "GROUP_Y": self.group[1]}
         values |= {"CUBE_IS_IMAGE": 1} if self.images else {}

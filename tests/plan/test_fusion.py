@@ -6,6 +6,11 @@ import numpy as np
 import pytest
 
 from clproc.cli.main import invoke
+from clproc.effects.chain import parse_effect
+from clproc.messages import Messages
+from clproc.pipeline.compiling import apply_chain, plan_for
+from clproc.plan.picture import Picture
+from clproc.plan.target import Target
 from tests.harness import FORMS, SAMPLES, process, random_frames, real_frames, video_of
 
 WARM = f'lut3d:"{SAMPLES}/warm.cube"'
@@ -47,7 +52,7 @@ def test_a_long_chain_takes_turns_with_its_temp_buffers(explained):
 
 
 def test_a_look_across_frames_is_shown(explained):
-    assert "2 frames behind and 2 ahead" in explained("tdenoise")[2]
+    assert "from 2 behind to 2 ahead" in explained("tdenoise")[2]
 
 
 @pytest.mark.parametrize(
@@ -64,3 +69,15 @@ def test_the_two_forms_agree_within_a_code(pix_fmt, chain):
     cpu, gpu = (process(video, frames, *chain, form=form).frames for form in FORMS)
     for one, other in zip(cpu, gpu, strict=True):
         assert max(np.abs(one[letter] - other[letter]).max() for letter in one) <= 1
+
+
+@pytest.mark.parametrize("pix_fmt", ["yuv420p", "bgra"])
+@pytest.mark.parametrize(
+    "effect", ["curves:0.25/0.17 0.75/0.85", f'overlay:"{SAMPLES}/logo.png"', "levels:0.1"]
+)
+def test_a_long_chain_keeps_within_the_arguments_that_any_device_takes(effect, pix_fmt):
+    video = video_of(64, 48, pix_fmt)
+    picture = apply_chain(Picture.read(video), [parse_effect(effect)] * 30, None, Messages())
+    plan = plan_for(video, picture, video, False, Target(1, (32, 8), 32768, True, False, 1024))
+    for launch in plan.segments[0].launches:
+        assert sum(len(v) if isinstance(v, bytes) else 8 for v in launch.values) <= 1024
