@@ -105,7 +105,8 @@ class MappedSlot(Slot):
         return events
 
     def before_filling(self, queues: Queues) -> None:
-        self._map(queues, cl.map_flags.WRITE_INVALIDATE_REGION, self.last_read)
+        # NVIDIA ends a WRITE_INVALIDATE_REGION map at once, while kernels still read the buffer.
+        self._map(queues, cl.map_flags.WRITE, self.last_read)
 
     def upload(self, queues: Queues) -> Events:
         return self._unmap(queues)

@@ -7,7 +7,7 @@ from itertools import pairwise
 from clproc.device.runtime import cl
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Command:
     kind: str
     queue: cl.CommandQueue

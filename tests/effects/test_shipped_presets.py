@@ -65,7 +65,8 @@ def test_web_takes_every_kind_of_clip(name, tmp_path):
     size, arguments, wanted = KINDS[name]
     source = make(tmp_path / name, pattern(0.12, size=size), arguments)
     output = tmp_path / "web.mp4"
-    assert run("web", source, output) == []
+    losses = [f"{output} does not keep the input's alpha"] if name == "alpha.mkv" else []
+    assert run("web", source, output) == losses
     assert_plays_everywhere(output)
     assert (format_of(output).width, format_of(output).height) == wanted
     assert times(output) == times(source)
@@ -74,7 +75,8 @@ def test_web_takes_every_kind_of_clip(name, tmp_path):
 @pytest.mark.parametrize("source", corpus("video"))
 def test_web_takes_every_public_clip(source, tmp_path):
     warnings = run("web", source, output := tmp_path / "web.mp4")
-    assert [text for text in warnings if not re.search("GPS|data track|Dolby Vision", text)] == []
+    losses = "GPS|data track|Dolby Vision" + "|alpha" * format_of(source).pixel.alpha
+    assert [text for text in warnings if not re.search(losses, text)] == []
     assert_plays_everywhere(output)
     before, after = format_of(source), format_of(output)
     assert after.width <= before.width and after.height <= before.height

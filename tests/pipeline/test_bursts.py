@@ -1,7 +1,7 @@
 """Small frames of a file share slots, and large ones go to RAM through mappings."""
 
+import hashlib
 import os
-from pathlib import Path
 
 import pytest
 
@@ -31,7 +31,7 @@ def written(clip, form=None, chain=CHAIN, **tuning):
     with prepare(job, engine, Messages()) as ready:
         burst = pace_of(ready.source, ready.device, ready.plan, job.tuning, False).burst
     assert run_job(job, engine, Messages()).frames == 301
-    return burst, Path(output).read_bytes()
+    return burst, hashlib.sha256(output.read_bytes()).hexdigest()
 
 
 @pytest.mark.parametrize("slots", ["map", "copy"])
