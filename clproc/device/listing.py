@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from clproc.device.cpu_model import name_unknown_cpu
 from clproc.device.runtime import cl
 
 # Platforms that are only started when no GPU will do, since each starts a thread a core.
@@ -57,6 +58,7 @@ def _offered(platform: cl.Platform) -> Iterator[Listed]:
         return
     seen: Counter[str] = Counter()
     for device in devices:
+        name_unknown_cpu(platform, device)
         name = device_name(device)
         vendor = platform.name.replace("Portable Computing Language", "PoCL")
         driver = f"{vendor} {device.driver_version.removeprefix(vendor).strip()}"

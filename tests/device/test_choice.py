@@ -30,6 +30,8 @@ def device(name, kind=GPU, units=8, integrated=False, fault=None):
 
 
 class Platform:
+    version = "OpenCL 1.2"
+
     def __init__(self, name, *offered):
         self.name, self.offered, self.started = name, offered, False
 

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -106,3 +107,9 @@ def test_pocl_links_without_the_c_development_libraries(clproc, linker):
 def test_under_oclgrind_the_simulator_is_the_device(clproc):
     [only] = json.loads(clproc("devices", "--json", under=["oclgrind"]).stdout)["devices"]
     assert "Oclgrind" in only["name"] and only["default"]
+
+
+@pytest.mark.skipif(not find_spec("pocl_binary_distribution"), reason="needs the PoCL from pip")
+def test_the_driver_from_pip_works_alone_even_on_a_cpu_newer_than_it(clproc, tmp_path):
+    (tmp_path / "no drivers").mkdir()
+    assert_brightened(clproc(*BRIGHTEN, OCL_ICD_VENDORS=tmp_path / "no drivers"))
