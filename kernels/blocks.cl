@@ -2,15 +2,16 @@
 // Colour effects see the block's chroma at each of its pixels, and their results are averaged
 // back. Chroma that they leave alone so comes back exactly, and no softer.
 
-// Before a block's loop over an effect. A GPU must unroll to keep the block in registers.
-#if LANES == 1
+// Before a block's loop over an effect. Unrolling pays where the registers can hold the block.
+#if LANES == 1 || (defined(NATIVE_CLANG) && defined(__AVX512F__))
 #define EFFECT_LOOP UNROLLED
 #else
 #define EFFECT_LOOP
 #endif
 
-INLINE Spot block_spot(int x, int y, int k, int across, int down, int2 size, int2 field) {
-    return spot(x * across + k % across * LANES, y * down + k / across, size, field);
+INLINE Spot block_spot(int x, int y, int k, int across, int down, int2 size, int2 field,
+                       bool whole) {
+    return spot(x * across + k % across * LANES, y * down + k / across, size, field, whole);
 }
 
 INLINE void spread(vf chroma, vf *block, int across, int down) {

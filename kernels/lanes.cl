@@ -92,8 +92,13 @@ INLINE vf look_up(__global const float *table, vi index) { return table[index]; 
 typedef uint __attribute__((may_alias)) aliased_uint;
 
 INLINE vi reversed(vi v) { return v.sfedcba9876543210; }
-INLINE vf evens(vf first, vf second) { return (vf)(first.even, second.even); }
-INLINE vf odds(vf first, vf second) { return (vf)(first.odd, second.odd); }
+// Lane by lane these become one shuffle; with `.even` and `.odd` they are done in halves.
+#define EVENS(v) v.s0, v.s2, v.s4, v.s6, v.s8, v.sa, v.sc, v.se
+#define ODDS(v) v.s1, v.s3, v.s5, v.s7, v.s9, v.sb, v.sd, v.sf
+INLINE vf evens(vf first, vf second) { return (vf)(EVENS(first), EVENS(second)); }
+INLINE vf odds(vf first, vf second) { return (vf)(ODDS(first), ODDS(second)); }
+#undef EVENS
+#undef ODDS
 INLINE vf first_half_doubled(vf v) { return v.s0011223344556677; }
 INLINE vf second_half_doubled(vf v) { return v.s8899aabbccddeeff; }
 

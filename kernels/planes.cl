@@ -34,13 +34,17 @@ INLINE Plane plane(__global const uchar *buffer, int4 place, int2 size, float2 c
     return p;
 }
 
+// A kernel is `whole` if all of its lanes always lie in its planes, which spares it every test of
+// an edge. For that, a row's last vector steps back, and makes a few samples a second time.
+INLINE int stepped_back(int x, int end, bool whole) { return whole ? least(x, end - LANES) : x; }
+
 // `field` is the number of fields, and which of them this is.
-INLINE Spot spot(int x, int y, int2 size, int2 field) {
+INLINE Spot spot(int x, int y, int2 size, int2 field, bool whole) {
     Spot at;
-    at.x = least(x, size.x - 1);
-    at.y = within(y, size.y);
+    at.x = whole ? x : least(x, size.x - 1);
+    at.y = whole ? y : within(y, size.y);
     at.row = at.y * field.x + field.y;
-    at.count = y < size.y ? size.x - x : 0;
+    at.count = whole ? LANES : y < size.y ? size.x - x : 0;
     return at;
 }
 

@@ -59,4 +59,11 @@ INLINE void transpose_block(const vf *rows, vf *turned) {
         turned[4 * quarter + 2] = c, turned[4 * quarter + 3] = d;
     }
 }
+
+// The codes of 16 rows from `y` on, as the bits of floats. `p` is the plane with its axes swapped.
+INLINE void load_turned(Plane p, int x, int y, vf *rows) {
+    vf lines[LANES];
+    UNROLLED for (int i = 0; i < LANES; i++) lines[i] = bits_float(codes_inside(p, y, x + i));
+    transpose_block(lines, rows);
+}
 #endif

@@ -24,7 +24,7 @@ _KEPT_PROGRAMS = 32
 _KEPT_TABLE_BYTES = 64 << 20
 _KEPT_KERNELS, _KEPT_QUEUES, _KEPT_TEMP_BYTES = 512, 128, 256 << 20
 # More would leave a CPU's second-level cache, or keep work-groups off a GPU's cores.
-_CPU_TILE_BYTES, _GPU_TILE_BYTES = 256 << 10, 48 << 10
+_CPU_TILE_BYTES, _GPU_TILE_BYTES = 768 << 10, 48 << 10
 
 
 def _target(device: cl.Device, form: str) -> Target:
@@ -32,7 +32,8 @@ def _target(device: cl.Device, form: str) -> Target:
     local_bytes = device.local_mem_size - 256  # Drivers keep a little for themselves.
     parameter_bytes = device.max_parameter_size
     if form == "cpu":
-        local_bytes = min(local_bytes, _CPU_TILE_BYTES)
+        # PoCL's local memory is the size of that cache, which the frames pass through too.
+        local_bytes = min(local_bytes * 3 // 4 if native_clang else local_bytes, _CPU_TILE_BYTES)
         return Target(16, (1, 1), local_bytes, False, native_clang, parameter_bytes)
     if form != "gpu":
         raise UsageError(f"CLPROC_KERNEL_FORM must be cpu or gpu, not {form!r}")

@@ -41,9 +41,8 @@ def apply_chain(
 def plan_for(
     source: VideoFormat, picture: Picture, output: VideoFormat, dither: bool, target: Target
 ) -> Plan:
-    skeletons = {
-        name: kernel_text(f"skeletons/{name}.cl") for name in ("rows", "window", "columns")
-    }
+    names = ("rows", "turned", "window", "columns")
+    skeletons = {name: kernel_text(f"skeletons/{name}.cl") for name in names}
     return compile_plan(source, picture, output, dither, target, skeletons)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from clproc.plan.calls import Call
 from clproc.plan.coding import Channel
 from clproc.plan.passes import Buffer
 from clproc.plan.signature import Place, Signature
@@ -12,6 +13,7 @@ class Body:
     """Each plane is an array of vectors: one, or a whole block's where the plane is the finer.
 
     The skeleton provides `at`, and with a block also `x`, `y` and the finer planes' `size`.
+    `whole` is as in planes.cl. If it `turns`, it runs in skeletons/turned.cl after `before`.
     """
 
     def __init__(
@@ -20,9 +22,14 @@ class Body:
         place_of: Callable[[Plane], Place],
         block: Size = (1, 1),
         coarse: Size | None = None,
+        *,
+        whole: bool = False,
+        turns: bool = False,
     ) -> None:
         self._signature, self._place_of = signature, place_of
         self._block, self._coarse = block, coarse
+        self._whole, self._turns = whole, turns
+        self.before: list[str] = []
         self._names: dict[Plane, str] = {}
         self._arrays = 0
         self.lines: list[str] = []
@@ -38,9 +45,9 @@ class Body:
     def _for_each(self, fine: bool, *statements: str, hint: str = "UNROLLED") -> None:
         across, down = self._block
         if fine:
-            spot = f"const Spot at = block_spot(x, y, k, {across}, {down}, size, field);"
+            spot = f"block_spot(x, y, k, {across}, {down}, size, field, {self._whole:d})"
             loop = f"{hint} for (int k = 0; k < {across * down}; k++)"
-            self.lines.append(f"{loop} {{ {spot} {' '.join(statements)} }}")
+            self.lines.append(f"{loop} {{ const Spot at = {spot}; {' '.join(statements)} }}")
         else:
             self.lines.append(" ".join(statements).replace("[k]", "[0]"))
 
@@ -55,11 +62,25 @@ class Body:
             if isinstance(plane.stage, Flat):
                 self.define(plane, self._signature.argument(float(plane.stage.value)))
             else:
-                self.define(plane, f"load({self._memory(plane)}, at.x, at.y)")
+                memory, codes = self._read(plane)
+                self.define(plane, f"normalised({memory}, raw({memory}, {codes}))")
         return self._names[plane]
 
     def _memory(self, plane: Plane) -> str:
         return self._signature.plane(self._place_of(plane))
+
+    def _read(self, plane: Plane) -> tuple[str, str]:
+        """The C for a plane in memory, and for its codes at `at`."""
+        place = self._place_of(plane)
+        if self._turns and place.is_turned:
+            memory, rows = self._signature.plane(place.transposed()), f"rows{len(self.before)}"
+            load = self._signature.call(
+                Call("resample.cl", "load_turned"), memory, "x, first", rows
+            )
+            self.before.append(f"vf {rows}[LANES]; {load};")
+            return memory, f"float_bits({rows}[y - first])"
+        memory = self._memory(plane)
+        return memory, f"{'codes_inside' if self._whole else 'load_codes'}({memory}, at.x, at.y)"
 
     def compute(self, stages: Sequence[Stage]) -> None:
         for stage in stages:
@@ -102,7 +123,8 @@ class Body:
             if fine == self._is_fine(plane):
                 self._names[plane] = copy
             else:
-                self.define(plane, f"averaged({copy}, {shape}, size.x - x * {self._block[0]})")
+                left = "INT_MAX" if self._whole else f"size.x - x * {self._block[0]}"
+                self.define(plane, f"averaged({copy}, {shape}, {left})")
 
     def _rounded(self, value: str, channel: Channel, dithered: bool) -> str:
         scale, bias, largest, shift = channel.coding
@@ -113,7 +135,7 @@ class Body:
     def _codes(self, plane: Plane, channel: Channel, dithered: bool) -> str:
         """A plane that is only moved keeps its codes, and never becomes floats."""
         if isinstance(plane.stage, Input | View) and self._place_of(plane).coding == channel.coding:
-            return f"load_codes({self._memory(plane)}, at.x, at.y)"
+            return self._read(plane)[1]
         return self._rounded(f"{self.value(plane)}[k]", channel, dithered)
 
     def _output(self, stage: Output) -> None:

@@ -5,7 +5,18 @@ from dataclasses import dataclass, replace
 
 from clproc.plan.calls import Call
 from clproc.plan.coding import channel_of
-from clproc.plan.stages import Flat, Input, PerPixel, Plane, Size, Steps, Timeline, View, underlying
+from clproc.plan.stages import (
+    Flat,
+    Input,
+    PerPixel,
+    Plane,
+    Size,
+    Steps,
+    Timeline,
+    View,
+    copied,
+    underlying,
+)
 from clproc.video.format import VideoFormat
 
 # In an RGB picture the first three are red, green and blue.
@@ -101,7 +112,7 @@ class Picture:
             """Only the timeline just before keeps its frames, so an older plane is copied."""
             if underlying(plane).stage.timeline is plane.stage.timeline:
                 return plane
-            return PerPixel(Call("math.cl", "scale_and_offset", 1.0, 0.0), [plane]).plane
+            return copied(plane)
 
         kept = self.each(self.present, own)
 

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clproc.plan.calls import Argument, Call, Const, PerField, Table
-from clproc.plan.stages import Across, Plane, Sampled
+from clproc.plan.stages import Across, Plane, Sampled, View, copied
 
 Floats = NDArray[np.float64]
 
-_TAP_BUCKETS = (1, 2, 4, 6, 8, 10, 12, 16, 20, 24, 32)
+_TAP_BUCKETS = (1, 2, 4, 6, 8, 9, 10, 12, 16, 20, 24, 32)
 
 
 class Taps(NamedTuple):
@@ -116,6 +116,8 @@ def _down(plane: Plane, axis: Axis, height: int) -> Plane:
 
 def resample(plane: Plane, across: Axis | None, down: Axis | None, height: int) -> Plane:
     """`height` is the result's. The costlier step, across, runs where there are fewer rows."""
+    if (across or down) and isinstance(plane.stage, View) and plane.stage.across[1]:
+        plane = copied(plane)  # Or every tap would turn the plane again.
     if down and height <= plane.size[1]:
         plane, down = _down(plane, down, height), None
     if across:

@@ -64,6 +64,14 @@ class Place(NamedTuple):
             pitch=distance(view.down),
         )
 
+    @property
+    def is_turned(self) -> bool:
+        """Whether its columns, and not its rows, can be read as vectors."""
+        return abs(self.pitch) == self.group != abs(self.stride) and self.group in (1, 2, 4)
+
+    def transposed(self) -> "Place":
+        return self._replace(size=self.size[::-1], pitch=self.stride, stride=self.pitch)
+
     def field(self, number: int, fields: int) -> "Place":
         """A plane of one row gives that row to both fields."""
         width, height = self.size

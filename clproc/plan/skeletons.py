@@ -31,6 +31,9 @@ def _tile_size(window: Window, target: Target) -> tuple[int, int, int]:
     margin = _steps(window.radius[0], target.lanes) * target.lanes
     if target.lanes > 1:
         choices = [(512, 64), (256, 64), (256, 32), (128, 32), (64, 32), (64, 16), (32, 8), (16, 8)]
+        # Little work is bound by the caches, and a thin margin lets a tile fit in the first.
+        if layers <= 2 and window.radius[1] <= 3:
+            choices.insert(0, (512, 8) if window.radius[1] <= 1 else (256, 16))
     else:
         choices = [(64, 32), (32, 32), (32, 16), (32, 8), (16, 8), (8, 8)]
     for width, height in choices:
@@ -53,7 +56,7 @@ class KernelWriter:
             return self._window(anchor, templates["window"])
         if isinstance(anchor, Across):
             return self._columns(anchor, templates["columns"])
-        return self._rows(templates["rows"])
+        return self._rows(templates)
 
     def _filled(
         self, template: str, size: Size, covers: Size, local: Size, **parts: object
@@ -73,54 +76,72 @@ class KernelWriter:
         )
         return Kernel(text, signature, launches)
 
-    def _rows(self, template: str) -> Kernel:
+    def _is_whole(self, width: int, part: int) -> bool:
+        """Whether each `part` of a row holds a vector, as planes.cl needs. A GPU gains nothing."""
+        return 1 < self._target.lanes <= (width % part or part)
+
+    def _rows(self, templates: Mapping[str, str]) -> Kernel:
         stages, target = self._fused.stages, self._target
         sizes = sorted({size for s in stages for size in s.sizes or [p.size for p in s.inputs]})
         joint = [stage for stage in stages if isinstance(stage, PerPixel | Output)]
         sizes = sorted({*sizes, *(plane.size for stage in joint for plane in stage.inputs)})
         block = max((stage.block for stage in joint), default=(1, 1)) if sizes[1:] else (1, 1)
-        body = Body(self._signature, self._place_of, block, sizes[0])
-        body.lines.append("const Spot at = spot(x, y, coarse, field);")
+        (width, height), fields = sizes[0], len(self._signature.fields)
+        whole = self._is_whole(width, width) and sizes[-1] == (width * block[0], height * block[1])
+        whole = whole and (block[1] == 1 or height % fields == 0)
+        turns = whole and block == (1, 1) and fields == 1 and height >= target.lanes
+        body = Body(self._signature, self._place_of, block, sizes[0], whole=whole, turns=turns)
+        body.lines.append(f"const Spot at = spot(x, y, coarse, field, {whole:d});")
         body.compute(stages)
         body.keep(self._fused.stores)
         self._signature.add_size("coarse", sizes[0])
-        rows = 8 if target.lanes > 1 else 2
+        rows = 64 if body.before else 8 if target.lanes > 1 else 2
         across = sizes[-1][0] if target.lanes > 1 else target.group[0] * block[0]
         return self._filled(
-            template,
+            templates["turned" if body.before else "rows"],
             sizes[-1],
             (across, target.group[1] * rows * block[1]),
             target.group,
             blocks=f"(size + (int2)({block[0] - 1}, {block[1] - 1})) / (int2){block}",
             rows=rows,
+            whole=int(whole),
+            fill="\n".join(body.before),
             body="\n".join(body.lines),
         )
 
-    def _around(self, anchor: Stage, puts: list[str], result: str) -> dict[str, str]:
-        """The statements that give the anchor its inputs, and those that follow its result."""
+    def _before(self, anchor: Stage, puts: list[str], whole: bool = False) -> str:
+        """The statements that give the anchor its inputs."""
         needed = set(in_order([anchor]))
-        fill = Body(self._signature, self._place_of)
+        fill = Body(self._signature, self._place_of, whole=whole)
         fill.compute([s for s in self._fused.stages if s in needed and s is not anchor])
         for put, plane in zip(puts, anchor.inputs, strict=True):
             fill.lines.append(put.format(f"{fill.value(plane)}[0]"))
-        body = Body(self._signature, self._place_of)
+        return "\n".join(fill.lines)
+
+    def _after(self, anchor: Stage, result: str, whole: bool) -> str:
+        needed = set(in_order([anchor]))
+        body = Body(self._signature, self._place_of, whole=whole)
         body.define(anchor.plane, result)
         body.compute([stage for stage in self._fused.stages if stage not in needed])
         body.keep(self._fused.stores)
-        return {"fill": "\n".join(fill.lines), "body": "\n".join(body.lines)}
+        return "\n".join(body.lines)
 
     def _window(self, window: Window, template: str) -> Kernel:
         width, height, pitch = _tile_size(window, self._target)
         puts = [f"put(layer(tile, {n}), i, j, {{}});" for n in range(len(window.inputs))]
         prepare = window.prepare and self._signature.call(window.prepare, "tile") + "; SYNC;"
-        around = self._around(window, puts, self._signature.call(window.call, "tile", "i", "j"))
-        read = [name for name in self._signature.planes.values() if f"({name}," in around["fill"]]
+        whole = self._is_whole(window.sizes[0][0], width)
+        fill = self._before(window, puts)
+        read = [name for name in self._signature.planes.values() if f"({name}," in fill]
         return self._filled(
             template,
             window.sizes[0],
             (width, height),
             self._target.group,
-            **around,
+            whole=int(whole),
+            fill=fill,
+            fill_inside=self._before(window, puts, whole) if whole else "",
+            body=self._after(window, self._signature.call(window.call, "tile", "i", "j"), whole),
             expect=" ".join(f"expect({name}, at.x, at.y + 6);" for name in read),
             prepare=prepare or "",
             layers=len(window.inputs) + window.scratch,
@@ -136,12 +157,15 @@ class KernelWriter:
         self._signature.files.update(dict.fromkeys(across.call.files))
         first, weights, taps = map(self._signature.argument, across.call.arguments[:3])
         chunk = column_chunk(across, self._target)
+        whole = self._is_whole(across.sizes[0][0], chunk)
         return self._filled(
             template,
             across.sizes[0],
             (chunk, self._target.lanes),
             (1, 1),
-            **self._around(across, ["block[j] = {};"], "block[j]"),
+            whole=int(whole),
+            fill=self._before(across, ["turned[x - from + j] = {};"]),
+            body=self._after(across, "block[j]", whole),
             first=first,
             weights=weights,
             taps=taps,

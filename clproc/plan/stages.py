@@ -127,6 +127,11 @@ class PerPixel(Stage):
         self.block = block if len({plane.size for plane in inputs}) > 1 else (1, 1)
 
 
+def copied(plane: Plane) -> Plane:
+    """The same values, as a stage's result: what needs them in memory has them stored first."""
+    return PerPixel(Call("math.cl", "scale_and_offset", 1.0, 0.0), [plane]).plane
+
+
 class Sampled(Stage):
     """`vf function(Plane source, ..., Spot at, arguments...)` loads what it likes.
 

@@ -1,18 +1,21 @@
 // A curve is its value at 0, and then five numbers for each piece: its start, its width and a
 // cubic's three factors. Summing every piece's rise beats a look-up on a CPU.
-INLINE vf along_curve(vf x, __global const float *curve, int pieces) {
-    if (pieces == 0) return x;
-    vf y = curve[0];
-    for (int i = 0; i < pieces; i++) {
+// Up to three values go through together, and so do not wait for each other.
+INLINE void along_curve(vf *values, int count, __global const float *curve, int pieces) {
+    if (pieces == 0) return;
+    vf x[3];
+    UNROLLED for (int n = 0; n < count; n++) x[n] = values[n], values[n] = curve[0];
+    ROLLED for (int i = 0; i < pieces; i++) {
         __global const float *piece = curve + 1 + 5 * i;
-        const vf t = clamped(x - piece[0], 0.0f, piece[1]);
-        y += t * (piece[2] + t * (piece[3] + t * piece[4]));
+        UNROLLED for (int n = 0; n < count; n++) {
+            const vf t = clamped(x[n] - piece[0], 0.0f, piece[1]);
+            values[n] += t * (piece[2] + t * (piece[3] + t * piece[4]));
+        }
     }
-    return y;
 }
 
 INLINE void bend_luma(vf *y, __global const float *curve, int pieces) {
-    *y = along_curve(*y, curve, pieces);
+    along_curve(y, 1, curve, pieces);
 }
 
 INLINE void bend_channels(vf *r, vf *g, vf *b, Affine to_rgb, __global const float *red,
@@ -20,9 +23,12 @@ INLINE void bend_channels(vf *r, vf *g, vf *b, Affine to_rgb, __global const flo
                           __global const float *blue, int blue_pieces, __global const float *all,
                           int pieces, Affine to_planes) {
     transform(r, g, b, to_rgb);
-    *r = along_curve(along_curve(*r, red, red_pieces), all, pieces);
-    *g = along_curve(along_curve(*g, green, green_pieces), all, pieces);
-    *b = along_curve(along_curve(*b, blue, blue_pieces), all, pieces);
+    vf rgb[3] = {*r, *g, *b};
+    along_curve(rgb, 1, red, red_pieces);
+    along_curve(rgb + 1, 1, green, green_pieces);
+    along_curve(rgb + 2, 1, blue, blue_pieces);
+    along_curve(rgb, 3, all, pieces);
+    *r = rgb[0], *g = rgb[1], *b = rgb[2];
     transform(r, g, b, to_planes);
 }
 

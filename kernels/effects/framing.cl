@@ -6,6 +6,8 @@ INLINE vf pad(Plane p, Spot at, int x, int y, int top, int bottom, float fill) {
     return x + IOTA >= 0 && x + IOTA < p.width ? load(p, x, at.y - y) : (vf)(fill);
 }
 
+INLINE vf slid(Plane p, Spot at, int x, int y) { return load(p, at.x - x, at.y - y); }
+
 INLINE vf eyes_side_by_side(Plane left, Plane right, Spot at) {
     if (at.x + LANES <= left.width) return load(left, at.x, at.y);
     const vf second = load(right, at.x - left.width, at.y);

@@ -5,17 +5,21 @@ __kernel void $name($parameters) {
     const int left = get_global_id(0) * $chunk, right = least(left + $chunk, size.x);
     const int top = get_global_id(1) * LANES;
     const int from = $first[left], to = $first[right - 1] + $taps;
-    for (int x = from; x < to; x += LANES) {
-        ROLLED for (int j = 0; j < LANES; j++) {
-            const Spot at = spot(x, top + j, (int2)(to, size.y), field);
+    // Each block of `turned` gets its rows first, a whole row at a time, and is turned in place.
+    ROLLED for (int j = 0; j < LANES; j++)
+        for (int x = from; x < to; x += LANES) {
+            const Spot at = spot(x, top + j, (int2)(to, size.y), field, false);
             $fill
         }
-        transpose_block(block, turned + (x - from));
+    for (int i = 0; i < to - from; i += LANES) {
+        UNROLLED for (int j = 0; j < LANES; j++) block[j] = turned[i + j];
+        transpose_block(block, turned + i);
     }
-    for (int x = left; x < right; x += LANES) {
+    for (int next = left; next < right; next += LANES) {
+        const int x = stepped_back(next, right, $whole);
         vf sums[LANES];
         ROLLED for (int i = 0; i < LANES; i++) {
-            const int column = least(x + i, right - 1);
+            const int column = $whole ? x + i : least(x + i, right - 1);
             const vf *samples = turned + ($first[column] - from);
             __global const float *weights = $weights + column * $taps;
             vf sum = 0.0f;
@@ -24,7 +28,7 @@ __kernel void $name($parameters) {
         }
         transpose_block(sums, block);
         ROLLED for (int j = 0; j < least(LANES, size.y - top); j++) {
-            const Spot at = spot(x, top + j, size, field);
+            const Spot at = spot(x, top + j, size, field, $whole);
             $body
         }
     }

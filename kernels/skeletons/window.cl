@@ -9,17 +9,28 @@ __kernel void $name($parameters) {
     tile.height = least($tile_height, size.y - tile.y);
 
     // Whole bands are filled, so that a window may work on several rows at once.
-    FOR_ROWS(j, -$radius_y, (tile.height + 7) / 8 * 8 + $radius_y)
-        FOR_COLUMNS(i, -margin($radius_x), margin(tile.width) + margin($radius_x)) {
-            Spot at = spot(0, tile.y + j, size, field);
+    // A CPU does the columns from `inner` to `outer` apart, since they need no test of an edge.
+    const int left = -margin($radius_x), right = margin(tile.width) + margin($radius_x);
+    const int inner = most(left, -tile.x);
+    const int outer = $whole ? least(right, (size.x - tile.x) / LANES * LANES) : inner;
+    FOR_ROWS(j, -$radius_y, (tile.height + 7) / 8 * 8 + $radius_y) {
+        Spot at = spot(0, tile.y + j, size, field, false);
+        if ($whole) FOR_COLUMNS(i, inner, outer) {
             at.x = tile.x + i;
             $expect
+            $fill_inside
+        }
+        FOR_COLUMNS(i, left, right) {
+            if ($whole && i == inner && (i = outer) == right) break;
+            at.x = tile.x + i;
             $fill
         }
+    }
     SYNC;
     $prepare
-    FOR_ROWS(j, 0, tile.height) FOR_COLUMNS(i, 0, tile.width) {
-        const Spot at = spot(tile.x + i, tile.y + j, size, field);
+    FOR_ROWS(j, 0, tile.height) FOR_COLUMNS(from, 0, tile.width) {
+        const int i = stepped_back(from, tile.width, $whole);
+        const Spot at = spot(tile.x + i, tile.y + j, size, field, $whole);
         $body
     }
 }

@@ -54,6 +54,12 @@ def formats(form):
         announce(f"{size} {order}")
         video = video_of(*size, field_order=order)
         process(video, random_frames(video), "unsharp", "gblur:9", "scale:19x13", form=form)
+    # Whole blocks, where a CPU's kernels test no edge, and a last tile that is too narrow for that.
+    for size in [(44, 36), (260, 4)]:
+        announce(size)
+        video = video_of(*size)
+        process(video, random_frames(video), "rotate:270", form=form)
+        process(video, random_frames(video), "levels:0.1", "unsharp", "scale:50x6", form=form)
 
 
 def short_buffer(form):

@@ -60,7 +60,8 @@ def test_other_settings(name, case):
     check(name, video, known.effect(case), None)
 
 
-@pytest.mark.parametrize("size", [(1, 1), (2, 3), (17, 2), (1100, 150)])
+# At 518 columns the last tile is narrower than a vector.
+@pytest.mark.parametrize("size", [(1, 1), (2, 3), (17, 2), (518, 20), (1100, 150)])
 @pytest.mark.parametrize("name", [name for name in NAMES if references()[name].chains])
 def test_from_one_pixel_to_many_tiles(name, size):
     known = references()[name]

@@ -2,8 +2,10 @@
 
 from clproc.effects.declare import Clip, effect
 from clproc.effects.parameters import Number
+from clproc.plan.calls import Call
 from clproc.plan.convert import Grid, in_yuv, regridded
 from clproc.plan.picture import CHROMA, Picture, U
+from clproc.plan.stages import Sampled
 
 
 @effect(
@@ -19,6 +21,10 @@ def chromashift(clip: Clip, x: float, y: float) -> Picture:
 
     def shift(picture: Picture) -> Picture:
         first, spacing = Grid.of(picture.video, U)
+        steps = x / spacing[0], y / spacing[1] / (2 if picture.video.interlaced else 1)
+        if all(step.is_integer() for step in steps):
+            call = Call("effects/framing.cl", "slid", *map(int, steps))
+            return picture.each(CHROMA, lambda plane, _: Sampled(call, [plane], plane.size).plane)
         moved = Grid((first[0] + x, first[1] + y), spacing)
         return picture.each(CHROMA, lambda plane, n: regridded(plane, moved, picture.video, n))
 
