@@ -3,11 +3,14 @@
 import atexit
 import os
 import sys
+import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 import platformdirs
+
+_LONGEST_START_SECONDS = 60
 
 
 @cache
@@ -20,6 +23,17 @@ def cache_folder() -> Path:
         if os.access(folder, os.W_OK | os.X_OK):
             return folder
     return _temporary_folder()
+
+
+def pocl_folder() -> Path:
+    """PoCL leaves an empty file there each time that it starts, so the old ones are cleared."""
+    folder = cache_folder() / "pocl"
+    for file in folder.glob("tempfile_??????"):
+        with suppress(OSError):  # another process was first
+            status = file.stat()
+            if not status.st_size and status.st_mtime < time.time() - _LONGEST_START_SECONDS:
+                file.unlink()
+    return folder
 
 
 def _temporary_folder() -> Path:

@@ -4,12 +4,12 @@ import os
 import warnings
 from pathlib import Path
 
-from clproc.device.cache import cache_folder
+from clproc.device.cache import cache_folder, pocl_folder
 
 __all__ = ["cl"]
 
 _DEFAULTS = {
-    "POCL_CACHE_DIR": str(cache_folder() / "pocl"),
+    "POCL_CACHE_DIR": str(pocl_folder()),
     "CUDA_CACHE_PATH": str(cache_folder() / "nvidia"),
     # PyOpenCL's own caches crash on an unusable folder, and the drivers keep their own.
     "PYOPENCL_NO_CACHE": "1",

@@ -121,8 +121,10 @@ def parse_raw_name(path: str) -> RawName:
     elif size := take("size", rf"{_START}({'|'.join(_NAMED_SIZES)})(?![a-z])"):
         found.size = _NAMED_SIZES[size]
 
-    if rate := take("rate", rf"(?<![0-9.])({_NUMBER})_?(?:fps|hz){_END}"):
+    if rate := take("rate", rf"(?<![0-9.])(?!(?<=000[-_])1001)({_NUMBER})_?(?:fps|hz){_END}"):
         found.rate = exact_rate(Fraction(_POINTLESS_RATES.get(rate, rate)))
+    elif rate := take_after("size", "rate", r"[pi]?[-_@]?([1-9][0-9]{1,2}000[-_]1001)(?:fps)?"):
+        found.rate = Fraction(int(rate[:-5]), 1001)
     elif rate := take_after("size", "rate", rf"[pi]?[-_@]?({_NUMBER})p?(?![-_]?bit)"):
         found.rate = exact_rate(Fraction(_POINTLESS_RATES.get(rate, rate)))
         if found.rate > _MAX_BARE_RATE:

@@ -113,3 +113,16 @@ def test_under_oclgrind_the_simulator_is_the_device(clproc):
 def test_the_driver_from_pip_works_alone_even_on_a_cpu_newer_than_it(clproc, tmp_path):
     (tmp_path / "no drivers").mkdir()
     assert_brightened(clproc(*BRIGHTEN, OCL_ICD_VENDORS=tmp_path / "no drivers"))
+
+
+@needs_pocl
+def test_runs_leave_no_growing_pile_in_the_cache(clproc, tmp_path):
+    def run_and_age():
+        assert_brightened(clproc(*BRIGHTEN, CLPROC_CACHE=tmp_path / "cache", CLPROC_DEVICE="pocl"))
+        files = list((tmp_path / "cache").rglob("*"))
+        for file in files:
+            os.utime(file, (0, 0))
+        return len(files)
+
+    run_and_age()
+    assert run_and_age() == run_and_age()

@@ -24,6 +24,8 @@ NAMES = {
     "a_qcif.yuv": ((176, 144), None, None),
     "city_4cif_30.YUV": ((704, 576), 30, None),
     "ducks_take_off_444_720p50.yuv": ((1280, 720), 50, "yuv444p"),
+    "a_1920x1080_30000_1001.yuv": (HD, NTSC, None),
+    "a_1920x1080_30000-1001fps_10bit.yuv": (HD, NTSC, "yuv420p10le"),
     "a_1080p2997.yuv": (HD, NTSC, None),
     "a_1920x1080_420.yuv": (HD, None, "yuv420p"),
     "a_1920x1080_10bit.yuv": (HD, None, "yuv420p10le"),

@@ -3,6 +3,7 @@
 import re
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from clproc.video.timecode import moved
@@ -176,6 +177,15 @@ def test_more_channels_than_the_encoder_holds_are_mixed_down_with_a_warning(tmp_
     source = make(tmp_path / "in.mkv", pattern(0.2), sweep(0.2), "-ac 8 -c:a flac")
     assert "mixed down" in copy(source, tmp_path / name).warnings[0]
     assert f"Hz, {layout}" in listing(tmp_path / name)
+
+
+@pytest.mark.parametrize("layout", ["2.1", "3.1"])
+@pytest.mark.parametrize("name", ["out.webm", "out.mp4"])
+def test_the_low_frequency_channel_survives_conversion(tmp_path, layout, name):
+    only_bass = f"-f lavfi -i sine=60:d=0.2,pan={layout}|LFE=c0 -c:a wavpack"
+    copy(make(tmp_path / "in.mkv", pattern(0.2), only_bass), tmp_path / name)
+    bass = ffmpeg("-i", tmp_path / name, "-af pan=mono|c0=LFE -f f32le -").stdout
+    assert np.frombuffer(bass, np.float32).std() > 0.05
 
 
 @pytest.mark.parametrize(("name", "output"), [("in.mxf", "out.mxf"), ("in.avi", "out.ts")])

@@ -1,6 +1,7 @@
 """Carries an input's audio, subtitles, attachments and chapters over to the encoder's output."""
 
 import math
+import re
 from fractions import Fraction
 
 from clproc.errors import UsageError
@@ -20,7 +21,7 @@ _MOST_CHANNELS = {
     **dict.fromkeys(("libmp3lame", "mp2", "wmav2"), 2),
 }
 # Opus knows 5.1 only with back speakers, and most decoders call them side speakers.
-_OPUS_LAYOUTS = "aformat=channel_layouts=mono|stereo|3.0|quad|5.0|5.1|6.1|7.1"
+_OPUS_LAYOUTS = ("mono", "stereo", "3.0", "quad", "5.0", "5.1", "6.1", "7.1")
 _SEEK_MARGIN_SECONDS = 20
 """Audio may be stored ahead of its video, and a subtitle may have been on screen for a while."""
 
@@ -128,7 +129,10 @@ class Tracks:
             steps = max(math.ceil(abs(math.log2(speed))), 1)  # One step may halve or double.
             filters += [f"atempo={float(speed) ** (1 / steps):.12f}"] * steps
         if encoder == "libopus":
-            filters += [_OPUS_LAYOUTS]
+            # A layout with no place for the low-frequency channel would drop it.
+            has_lfe = re.search(r" Hz, \d\.1", stream.details)
+            layouts = [name for name in _OPUS_LAYOUTS if name.endswith(".1") or not has_lfe]
+            filters += [f"aformat=channel_layouts={'|'.join(layouts)}"]
         options = {"c": encoder, **({"filter": ",".join(filters)} if filters else {})}
         channels = min(stream.channels, _MOST_CHANNELS.get(encoder, stream.channels))
         if channels < stream.channels:
