@@ -22,7 +22,7 @@ def settings_digest(job: Job) -> str:
 
 def _said(options: InputOptions | OutputOptions) -> dict[str, object]:
     """Defaults are left out, so that a release with a new option keeps old outputs current."""
-    values = ((field, getattr(options, field.name)) for field in fields(options))
+    values = ((field, getattr(options, field.name)) for field in fields(options) if field.compare)
     return {field.name: value for field, value in values if value != field.default}
 
 

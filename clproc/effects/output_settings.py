@@ -14,6 +14,8 @@ from clproc.video.spelling import parse_rate
 Settings = Mapping[str, Any]
 """Checked values by name, for only the options that were given."""
 
+ENCODER_SETTINGS = ("codec", "crf", "encoder_args")
+
 
 def pixel_format_parameter(name: str, help: str) -> Parameter[str]:
     def parse(text: str) -> str:
@@ -65,7 +67,7 @@ def merge_settings(earlier: Settings, later: Settings) -> dict[str, Any]:
     if later.get("lossless"):
         if "crf" in later:
             raise UsageError("lossless output has no crf; give one of the two")
-        for name in ("codec", "crf", "encoder_args"):
+        for name in ENCODER_SETTINGS:
             merged.pop(name, None)
         if merged.get("audio") not in ("none", "copy"):
             merged.pop("audio", None)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from clproc.effects.chain import Request, override, read_effect
 from clproc.effects.declare import Step
-from clproc.effects.output_settings import Settings, merge_settings
+from clproc.effects.output_settings import ENCODER_SETTINGS, Settings, merge_settings
 from clproc.effects.presets import load_preset
 from clproc.media.options import OutputOptions
 
@@ -32,7 +32,8 @@ class Recipe:
         return [*self.presets, *(name for step in self.steps() for name in step.files)]
 
     def writing(self, flags: Settings) -> OutputOptions:
-        return OutputOptions(**merge_settings(self.output, flags))
+        is_preset = flags.keys().isdisjoint(ENCODER_SETTINGS)
+        return OutputOptions(**merge_settings(self.output, flags), encoder_is_preset=is_preset)
 
 
 def read_recipe(

@@ -1,6 +1,6 @@
 """What a user may say about the input and the output. None means "not said"."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal
 
@@ -37,3 +37,5 @@ class OutputOptions:
     encoder_args: tuple[str, ...] = ()
     audio: str = "auto"
     metadata: Literal["keep", "no-location", "none"] = "no-location"
+    encoder_is_preset: bool = field(default=False, compare=False)
+    """No flag chose the encoder or its settings, so an output that has none may ignore them."""

@@ -82,6 +82,8 @@ def plan_raw(request: Request) -> TimedDestination:
 
 def _refuse_encoder_options(request: Request) -> None:
     options = request.options
+    if options.encoder_is_preset:
+        return
     if options.codec not in (None, "rawvideo") or options.crf is not None or options.encoder_args:
         raise UsageError(
             f"{request.name} is uncompressed, so --codec, --crf and --encoder-args do not apply; "

@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from clproc.cli.main import invoke
 from clproc.effects.presets import shipped_presets
 from clproc.effects.recipe import read_recipe
 from clproc.media.options import InputOptions
@@ -108,3 +109,11 @@ def test_the_others_run_without_a_warning(preset, tmp_path):
     output = tmp_path / "out.mov"
     assert run(preset, SAMPLES / "clip.mp4", output) == []
     assert len(times(output)) == 3
+
+
+def test_y4m_ignores_a_presets_encoder_and_refuses_a_flag_for_one(tmp_path, capsys):
+    output = tmp_path / "out.y4m"
+    command = ["run", str(SAMPLES / "clip.y4m"), "-o", str(output), "-p", "proxy"]
+    assert invoke([*command, "--crf", "20"]) == 2 and not output.exists()
+    assert "is uncompressed" in capsys.readouterr().err
+    assert invoke(command) == 0 and output.read_bytes().startswith(b"YUV4MPEG2")
