@@ -7,7 +7,7 @@ INLINE vf resample_down(Plane p, Spot at, __global const int *first, __global co
     weights += at.y * taps;
     vf sum = 0.0f;
     if (is_inside(p, at.x)) {
-        expect(p, at.x + 128, top + taps - 1), expect(p, at.x + 128, top + most(taps - 2, 0));
+        expect(p, at.x, top + taps + 5), expect(p, at.x, top + taps + 6);
         UNROLLED for (int k = 0; k < taps; k++)
             sum += weights[k] * raw(p, codes_inside(p, at.x, top + k));
     } else {

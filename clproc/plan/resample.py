@@ -115,10 +115,13 @@ def _down(plane: Plane, axis: Axis, height: int) -> Plane:
 
 
 def resample(plane: Plane, across: Axis | None, down: Axis | None, height: int) -> Plane:
-    """`height` is the result's. The costlier step, across, runs where there are fewer rows."""
+    """`height` is the result's.
+
+    Down goes first, which a CPU fuses with across, unless it makes far more rows for that.
+    """
     if (across or down) and isinstance(plane.stage, View) and plane.stage.across[1]:
         plane = copied(plane)  # Or every tap would turn the plane again.
-    if down and height <= plane.size[1]:
+    if down and height <= 3 * plane.size[1]:
         plane, down = _down(plane, down, height), None
     if across:
         plane = _across(plane, across)
