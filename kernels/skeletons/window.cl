@@ -12,7 +12,7 @@ __kernel void $name($parameters) {
     // A CPU does the columns from `inner` to `outer` apart, since they need no test of an edge.
     const int left = -margin($radius_x), right = margin(tile.width) + margin($radius_x);
     const int inner = most(left, -tile.x);
-    const int outer = $whole ? least(right, (size.x - tile.x) / LANES * LANES) : inner;
+    const int outer = least(right, (size.x - tile.x) / LANES * LANES);
     FOR_ROWS(j, -$radius_y, (tile.height + 7) / 8 * 8 + $radius_y) {
         Spot at = spot(0, tile.y + j, size, field, false);
         if ($whole) FOR_COLUMNS(i, inner, outer) {
@@ -21,8 +21,12 @@ __kernel void $name($parameters) {
             $fill_inside
         }
         FOR_COLUMNS(i, left, right) {
-            if ($whole && i == inner && (i = outer) == right) break;
+            if ($whole && i == inner) {
+                if (outer == right) break;
+                i = outer;
+            }
             at.x = tile.x + i;
+            $expect
             $fill
         }
     }
