@@ -65,6 +65,7 @@ class Journal:
         self._start_over(b"")
 
     def __contains__(self, place: object) -> bool:
+        self.refresh()
         return place in self._records
 
     def refresh(self) -> None:
@@ -79,6 +80,17 @@ class Journal:
 
     def state(self, place: str, input: str, settings: str) -> State:
         """Of the output at `place`, for a job with this input and these settings."""
+        while True:
+            known = list(self._records.get(place, []))
+            state = self._known_state(place, input, settings)
+            if not state.is_anothers:
+                return state
+            # Another batch may have just written it. If so, its record is there by now.
+            self.refresh()
+            if self._records.get(place, []) == known:
+                return state
+
+    def _known_state(self, place: str, input: str, settings: str) -> State:
         state, record = self._identify(place)
         if record is None or state is not State.CURRENT:
             return state
@@ -100,7 +112,7 @@ class Journal:
     def recording(self, record: Record, overwrite: bool, durable: bool) -> Iterator[None]:
         """Surrounds the naming of an output. `durable` waits until the disk has the record."""
         with self._locked() as file:
-            state = self.state(record.place, record.source, record.settings)
+            state = self._known_state(record.place, record.source, record.settings)
             if state.is_anothers and not overwrite:
                 raise refusal(os.path.join(self.folder, record.place), state)
             if not self._header:

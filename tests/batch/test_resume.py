@@ -2,6 +2,7 @@
 
 import json
 import os
+import pkgutil
 import shutil
 import signal
 from pathlib import Path
@@ -207,6 +208,23 @@ def test_two_batches_at_once(batch):
     processes = [start(f"{inputs} -o out -q") for inputs in ("in", "in", "@backwards.txt")]
     assert [(*one.communicate(), one.returncode) for one in processes] == [("", "", 0)] * 3
     assert batch("in -o out") == {"skipped": stems} and len(listing()) == len(stems)
+
+
+@pytest.mark.parametrize(
+    ("moment", "line"),
+    [("planning.Planner.plan", "in -o out"), ("inputs.Finder.find", "in -o in --ext mkv")],
+)
+def test_what_another_batch_writes_during_the_plan_is_known(batch, monkeypatch, moment, line):
+    clips("a", "b")
+    method = pkgutil.resolve_name(f"clproc.batch.{moment}")
+
+    def overtaken(*arguments):
+        other = start(f"{line} -q")
+        assert (*other.communicate(), other.returncode) == ("", "", 0)
+        return method(*arguments)
+
+    monkeypatch.setattr(f"clproc.batch.{moment}", overtaken)
+    assert batch(line) == {"skipped": ["a", "b"]}
 
 
 def test_a_version_1_journal_opens(batch):
