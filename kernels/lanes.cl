@@ -1,14 +1,8 @@
 // The lane types. All maths is written once over `vf` and `vi`, which hold LANES neighbouring
 // samples of a row: 16 on a CPU and one on a GPU.
 
-#define INLINE static inline __attribute__((always_inline))
-#define ROLLED _Pragma("unroll 1")
-#ifdef NATIVE_CLANG
-// Plain `unroll` acts before a count is inlined, and then spoils the loop for good.
-#define UNROLLED _Pragma("clang loop unroll(full)")
-#else
-#define UNROLLED _Pragma("unroll")
-#endif
+#define LANE_VALUE float
+#define LANE_CODE int
 
 #if LANES == 1
 
@@ -16,10 +10,8 @@ typedef float vf;
 typedef int vi;
 typedef uint vu;
 #define IOTA 0
-#define CONVERT(value, type) ((type)(value))
 #define float_bits as_int
 #define bits_float as_float
-#define USUALLY(condition) (condition)
 
 #else
 
@@ -33,31 +25,6 @@ typedef uint16 vu;
 #define convert_vi convert_int16
 #define convert_vu convert_uint16
 
-#ifdef NATIVE_CLANG
-// PoCL's own convert_*, vload16, fmin and clamp cost more than the effects that would use them.
-#define CONVERT(value, type) __builtin_convertvector(value, type)
-#define USUALLY(condition) __builtin_expect(!!(condition), 1)
-#else
-#define CONVERT(value, type) convert_##type(value)
-#define USUALLY(condition) (condition)
-#endif
-
-#endif
-
-// LANES values of a scalar type, at any address.
-#if LANES == 1
-#define READ_LANES(space, type, address) (*(space const type *)(address))
-#define WRITE_LANES(space, type, address, value) (*(space type *)(address) = (type)(value))
-#elif defined(NATIVE_CLANG)
-#define LOOSE(type) typedef type##16 __attribute__((aligned(1), may_alias)) loose_##type;
-LOOSE(uchar) LOOSE(ushort) LOOSE(int) LOOSE(float)
-#define READ_LANES(space, type, address) (*(space const loose_##type *)(address))
-#define WRITE_LANES(space, type, address, value) \
-    (*(space loose_##type *)(address) = CONVERT(value, type##16))
-#else
-#define READ_LANES(space, type, address) vload16(0, (space const type *)(address))
-#define WRITE_LANES(space, type, address, value) \
-    vstore16(CONVERT(value, type##16), 0, (space type *)(address))
 #endif
 
 INLINE vf to_float(vi v) { return CONVERT(v, vf); }
@@ -70,10 +37,6 @@ INLINE vf larger(vf a, vf b) { return a > b ? a : b; }
 INLINE vf clamped(vf v, float low, float high) { return smaller(larger(v, low), high); }
 INLINE vf magnitude(vf v) { return bits_float(float_bits(v) & 0x7fffffff); }
 INLINE vf blend(vf from, vf to, vf amount) { return from + (to - from) * amount; }
-
-INLINE int least(int a, int b) { return a < b ? a : b; }
-INLINE int most(int a, int b) { return a > b ? a : b; }
-INLINE int within(int i, int count) { return most(least(i, count - 1), 0); }
 
 // The column of each lane, when the first is in column `x`.
 INLINE vf columns(int x) { return (float)x + to_float(IOTA); }

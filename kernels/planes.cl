@@ -1,4 +1,4 @@
-// Loads and stores. Memory holds codes; effects see normalised floats.
+// Loads and stores of codes.
 
 enum { FORWARD, BACKWARD, STRIDED };
 
@@ -69,22 +69,24 @@ INLINE bool is_contiguous(Plane p) {
     return LANES > 1 && p.walk != STRIDED && (p.group == 1 || p.group == 2 || p.group == 4);
 }
 
+INLINE LANE_CODE all_ones(Plane p) { return p.bytes == 1 ? 0xff : 0xffff; }
+
 // Whether all the lanes from column `x` on lie in the plane.
 INLINE bool is_inside(Plane p, int x) { return USUALLY(x >= 0 && x <= p.width - LANES); }
 
 // The lanes at (x, y), all of which must lie in the plane.
 INLINE vi codes_inside(Plane p, int x, int y) {
     if (!is_contiguous(p)) {
-        int codes[LANES];
+        LANE_CODE codes[LANES];
         UNROLLED for (int i = 0; i < LANES; i++) codes[i] = read_code(p, x + i, y);
-        return READ_LANES(__private, int, codes);
+        return READ_LANES(__private, LANE_CODE, codes);
     }
     __global const uchar *first = address(p, p.walk == BACKWARD ? x + LANES - 1 : x, y);
     vi codes;
     if (p.group == 1) codes = CONVERT(READ_LANES(__global, uchar, first), vi);
     else if (p.group == 2) codes = CONVERT(READ_LANES(__global, ushort, first), vi);
-    else codes = READ_LANES(__global, int, first);
-    if (p.group != p.bytes) codes = (codes >> (8 * p.skip)) & (p.bytes == 1 ? 0xff : 0xffff);
+    else codes = CONVERT(READ_LANES(__global, int, first), vi);
+    if (p.group != p.bytes) codes = (codes >> (8 * p.skip)) & all_ones(p);
     return p.walk == BACKWARD ? reversed(codes) : codes;
 }
 
@@ -99,65 +101,34 @@ INLINE void expect(Plane p, int x, int y) {
 INLINE vi load_codes(Plane p, int x, int y) {
     y = within(y, p.height);
     if (LANES > 1 && is_inside(p, x)) return codes_inside(p, x, y);
-    if (LANES == 1 || x <= -LANES || x >= p.width) return read_code(p, within(x, p.width), y);
-    int codes[LANES];
+    if (LANES == 1 || x <= -LANES || x >= p.width)
+        return (LANE_CODE)read_code(p, within(x, p.width), y);
+    LANE_CODE codes[LANES];
     ROLLED for (int i = 0; i < LANES; i++) codes[i] = read_code(p, within(x + i, p.width), y);
-    return READ_LANES(__private, int, codes);
+    return READ_LANES(__private, LANE_CODE, codes);
 }
 
-// Weights that sum to one may be applied to raw samples, and `normalised` once after them.
-INLINE vf raw(Plane p, vi codes) { return p.bytes == 4 ? bits_float(codes) : to_float(codes); }
-INLINE vf normalised(Plane p, vf v) { return p.bytes == 4 ? v : v * p.scale + p.bias; }
-
-INLINE vf load(Plane p, int x, int y) { return normalised(p, raw(p, load_codes(p, x, y))); }
-INLINE vf load_inside(Plane p, int x, int y) {
-    return normalised(p, raw(p, codes_inside(p, x, y)));
-}
-
-// A sample for each lane, each from a place of its own.
-INLINE vf gather(Plane p, vi x, vi y) {
-    int xs[LANES], ys[LANES], codes[LANES];
-    WRITE_LANES(__private, int, xs, x < 0 ? 0 : x < p.width ? x : p.width - 1);
-    WRITE_LANES(__private, int, ys, y < 0 ? 0 : y < p.height ? y : p.height - 1);
-    UNROLLED for (int i = 0; i < LANES; i++) codes[i] = read_code(p, xs[i], ys[i]);
-    return normalised(p, raw(p, READ_LANES(__private, int, codes)));
-}
-
-INLINE vi limited(vi codes, int largest) {
-    codes = codes > 0 ? codes : 0;
+INLINE vi limited(vi codes, LANE_CODE largest) {
+    codes = codes < (vi)0 ? (vi)0 : codes;
     return codes < largest ? codes : largest;
 }
 
 INLINE void store_codes(Plane p, Spot at, vi codes) {
     if (is_contiguous(p) && p.group == p.bytes && USUALLY(at.count >= LANES)) {
         __global uchar *first = address(p, at.x, at.y);
+        expect(p, at.x + 256 / p.bytes, at.y);  // A store waits for its line of the cache too.
         // Limits that change nothing let a CPU narrow with its saturating packs alone.
-        if (p.bytes < 4) codes = limited(codes, p.bytes == 1 ? 0xff : 0xffff);
+        if (p.bytes < 4) codes = limited(codes, all_ones(p));
         if (p.bytes == 1) WRITE_LANES(__global, uchar, first, codes);
         else if (p.bytes == 2) WRITE_LANES(__global, ushort, first, codes);
         else WRITE_LANES(__global, int, first, codes);
         return;
     }
-    int lanes[LANES];
-    WRITE_LANES(__private, int, lanes, codes);
+    LANE_CODE lanes[LANES];
+    WRITE_LANES(__private, LANE_CODE, lanes, codes);
     if (p.group != p.bytes && at.count >= LANES) {
         UNROLLED for (int i = 0; i < LANES; i++) write_code(p, at.x + i, at.y, lanes[i]);
         return;
     }
     ROLLED for (int i = 0; i < least(at.count, LANES); i++) write_code(p, at.x + i, at.y, lanes[i]);
-}
-
-// The chain's one rounding. `coding` is scale, bias and the largest code.
-INLINE vi quantised(vf v, float4 coding, vf rounding) {
-    return truncated(clamped(v * coding.x + (coding.y + rounding), 0.0f, coding.z));
-}
-
-// A 16x16 ordered dither: the bits of x ^ y and y, interleaved and reversed. It is the same in
-// every frame, which encoders code cheaply, and leaves values that fit the output alone.
-INLINE vf dither(Spot at) {
-    const vi mixed = (at.x + IOTA) ^ at.row;
-    vi rank = 0;
-    UNROLLED for (int bit = 0; bit < 4; bit++)
-        rank |= (((mixed >> bit) & 1) * 2 + ((at.row >> bit) & 1)) << (6 - 2 * bit);
-    return (to_float(rank) + 0.5f) * (1.0f / 256);
 }

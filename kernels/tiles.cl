@@ -1,11 +1,11 @@
-// A tile is a work-group's part of a plane, with a margin, as floats in local memory. Windows
+// A tile is a work-group's part of a plane, with a margin, in local memory. Windows
 // read it with no thought of edges. On a CPU the work-group is one work-item.
 
 typedef struct {
-    __local float *origin;  // the first sample within the margin
-    int pitch, layer_size;  // in floats
-    int width, height;      // within the margin
-    int x, y;               // of the origin, in the plane
+    __local LANE_VALUE *origin;  // the first sample within the margin
+    int pitch, layer_size;       // in samples
+    int width, height;           // within the margin
+    int x, y;                    // of the origin, in the plane
 } Tile;
 
 #if LANES == 1
@@ -35,9 +35,9 @@ INLINE Tile layer(Tile tile, int index) {
 }
 
 INLINE vf tap(Tile tile, int x, int y) {
-    return READ_LANES(__local, float, tile.origin + ((long)y * tile.pitch + x));
+    return READ_LANES(__local, LANE_VALUE, tile.origin + ((long)y * tile.pitch + x));
 }
 
 INLINE void put(Tile tile, int x, int y, vf v) {
-    WRITE_LANES(__local, float, tile.origin + ((long)y * tile.pitch + x), v);
+    WRITE_LANES(__local, LANE_VALUE, tile.origin + ((long)y * tile.pitch + x), v);
 }

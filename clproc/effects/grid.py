@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from clproc.plan.calls import Call
+from clproc.plan.calls import Call, Level
 from clproc.plan.picture import Picture
 from clproc.plan.stages import Plane, Sampled, Size, View
 from clproc.video.format import VideoFormat
@@ -32,5 +32,6 @@ def placed(picture: Picture, place: int, offset: Size, size: Size, fill: float) 
     """One plane on a larger one of `size` samples."""
     plane, (x, y) = picture.planes[place], _in_samples(picture, place, offset)
     field_y = y // 2 if picture.video.interlaced else y
-    call = Call("effects/framing.cl", "pad", x, field_y, y, y + plane.size[1], fill)
-    return Sampled(call, [plane], size).plane
+    level = Level(fill, picture.coding(place))
+    call = Call("effects/framing.cl", "pad", x, field_y, y, y + plane.size[1], level)
+    return Sampled(call, [plane], size, chooses=True).plane

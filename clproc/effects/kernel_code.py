@@ -65,7 +65,7 @@ def _isolated(text: str, tag: str, provided: dict[str, str], hidden: Container[T
 @cache
 def _scalar_maths() -> Code:
     """clproc's maths once more, for one lane, as user_math.cl needs it."""
-    files = [data_folder("kernels") / name for name in ("lanes.cl", "math.cl")]
+    files = [data_folder("kernels") / name for name in ("basics.cl", "lanes.cl", "math.cl")]
     parts = ["#define LANES 1", *(file.read_text(encoding="utf-8") for file in files)]
     return Code(_isolated("\n".join(parts), "0", {}))
 

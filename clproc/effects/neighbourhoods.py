@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from clproc.effects.parameters import Choice
 from clproc.effects.separable import spacing
 from clproc.plan.calls import Call, Const
-from clproc.plan.coding import coding_of
 from clproc.plan.picture import CHROMA, COLOUR, A, Picture, Y
 from clproc.plan.stages import Plane, Size, Window
 
@@ -32,14 +31,14 @@ def radius_in_samples(picture: Picture, place: int, radius: int) -> Size:
     return -(-radius // across), -(-radius // down)
 
 
-def prepared_window(prepare: Call, sources: Sequence[Plane], radius: Size) -> Plane:
+def prepared_window(
+    prepare: Call, sources: Sequence[Plane], radius: Size, chooses: bool = False
+) -> Plane:
     """A window whose `prepare` leaves the result in the layer after the sources."""
     finish = Call("strips.cl", "prepared_result", Const(len(sources)))
-    return Window(finish, sources, radius, prepare=prepare, scratch=1).plane
+    return Window(finish, sources, radius, prepare=prepare, scratch=1, chooses=chooses).plane
 
 
 def eight_bit_step(picture: Picture, place: int) -> float:
     """The normalised size of one code, if the video had 8 bits."""
-    video = picture.video
-    letter = video.pixel.channels[picture.present.index(place)]
-    return float(2 ** (video.pixel.depth - 8) / coding_of(video, letter).scale)
+    return float(2 ** (picture.video.pixel.depth - 8) / picture.coding(place).scale)

@@ -46,6 +46,6 @@ def plan_for(
     return compile_plan(source, picture, output, dither, target, skeletons)
 
 
-def program_text(plan: Plan, target: Target) -> str:
+def program_text(plan: Plan) -> str:
     parts = [file.text if isinstance(file, Code) else kernel_text(file) for file in plan.files]
-    return "\n".join([target.definitions(), *parts, plan.kernels])
+    return "\n".join([plan.target.definitions(), *parts, plan.kernels])

@@ -32,7 +32,8 @@ def explain(plan: Plan) -> str:
             writes = _named([buffer for buffer in used if buffer.written], plan)
             number += 1
             lines.append(f"pass {number:<2} {name}: {reads or 'nothing'} -> {writes}")
+    kind = "codes" if plan.target.on_codes else "floats"
     for number, temp in enumerate(plan.temps):
         frames = f", for each of {temp.frames} frames" * (temp.frames > 1)
-        lines.append(f"temp {number:<2} {temp.size:,} bytes of floats on the device{frames}")
+        lines.append(f"temp {number:<2} {temp.size:,} bytes of {kind} on the device{frames}")
     return "\n".join([*lines, f"output  {plan.output.describe()}"])

@@ -83,7 +83,7 @@ def execute(
 ) -> int:
     """Moves every frame from the source to the destination, and returns how many that holds."""
     device, plan = prepared.device, prepared.plan
-    text, mapped = program_text(plan, device.target), is_mapped(device, tuning)
+    text, mapped = program_text(plan), is_mapped(device, tuning)
     timed = profiler is not None
     pace = pace_of(prepared.source, device, plan, tuning, timed)
     with device.failures():

@@ -13,7 +13,8 @@ class Body:
     """Each plane is an array of vectors: one, or a whole block's where the plane is the finer.
 
     The skeleton provides `at`, and with a block also `x`, `y` and the finer planes' `size`.
-    `whole` is as in planes.cl. If it `turns`, it runs in skeletons/turned.cl after `before`.
+    `whole` is as in planes.cl. `turns` names a file with `load_turned`, and lets the statements
+    run in skeletons/turned.cl, after `before`.
     """
 
     def __init__(
@@ -24,7 +25,7 @@ class Body:
         coarse: Size | None = None,
         *,
         whole: bool = False,
-        turns: bool = False,
+        turns: str | None = None,
     ) -> None:
         self._signature, self._place_of = signature, place_of
         self._block, self._coarse = block, coarse
@@ -74,9 +75,7 @@ class Body:
         place = self._place_of(plane)
         if self._turns and place.is_turned:
             memory, rows = self._signature.plane(place.transposed()), f"rows{len(self.before)}"
-            load = self._signature.call(
-                Call("resample.cl", "load_turned"), memory, "x, first", rows
-            )
+            load = self._signature.call(Call(self._turns, "load_turned"), memory, "x, first", rows)
             self.before.append(f"vf {rows}[LANES]; {load};")
             return memory, f"float_bits({rows}[y - first])"
         memory = self._memory(plane)
@@ -93,7 +92,7 @@ class Body:
                 self._output(stage)
 
     def keep(self, planes: Sequence[Plane]) -> None:
-        """Stores planes as floats, for later kernels."""
+        """Stores planes as they are, for later kernels."""
         for plane in planes:
             value = self.value(plane)
             temp = self._signature.plane(self._place_of(plane), written=True)

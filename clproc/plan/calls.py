@@ -10,11 +10,21 @@ from typing import Any, NamedTuple, TypeAlias
 
 from numpy.typing import NDArray
 
+from clproc.plan.coding import Coding
+
 
 class Const(NamedTuple):
     """An int that is compiled in, so that loops unroll and branches fold. Use few values."""
 
     value: int
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """A value for a plane of this coding: a float in C, which is its code in a plan on codes."""
+
+    value: float
+    coding: Coding
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +83,7 @@ class PerField:
 
 
 Argument: TypeAlias = (
-    float | tuple[float, ...] | Const | Affine | Table | Cube | Sheet | Timed | PerField
+    float | tuple[float, ...] | Const | Level | Affine | Table | Cube | Sheet | Timed | PerField
 )
 
 

@@ -13,6 +13,9 @@ class Coding(NamedTuple):
     largest: int
     shift: int
 
+    def code(self, value: float) -> int:
+        return int(min(max(value * self.scale + self.bias + 0.5, 0), self.largest))
+
 
 class Channel(NamedTuple):
     letter: str

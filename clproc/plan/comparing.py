@@ -8,7 +8,7 @@ import numpy as np
 
 from clproc.plan.coding import channel_of
 from clproc.plan.passes import Buffer, Launch, Plan, Segment
-from clproc.plan.planner import COMMON_FILES
+from clproc.plan.planner import FLOAT_FILES
 from clproc.plan.signature import Place, Signature
 from clproc.plan.target import Target
 from clproc.video.format import VideoFormat
@@ -77,5 +77,6 @@ def comparison_plan(
         records += across * down
     output = replace(a, width=RECORD.itemsize, height=records, pixel=planar_format("gray", 8))
     kernels = "\n".join(text.replace("$name", name) for text, name in names.items())
-    files = [*COMMON_FILES, "compare.cl"]
-    return Plan(pair, output, [*files], kernels, [Segment(launches=launches)], []), measured
+    files = [*FLOAT_FILES, "compare.cl"]
+    plan = Plan(pair, output, target, [*files], kernels, [Segment(launches=launches)], [])
+    return plan, measured

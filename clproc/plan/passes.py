@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from clproc.plan.calls import Code, Cube, Table, Timed
+from clproc.plan.target import Target
 from clproc.video.format import VideoFormat
 
 
@@ -51,6 +52,7 @@ class Segment:
 class Plan:
     input: VideoFormat
     output: VideoFormat
+    target: Target
     files: list[str | Code]
     """What the kernels' text needs before it, in order."""
     kernels: str

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from clproc.plan.calls import Call
-from clproc.plan.coding import channel_of
+from clproc.plan.coding import Coding, channel_of, coding_of
 from clproc.plan.stages import (
     Flat,
     Input,
@@ -65,6 +65,9 @@ class Picture:
 
     def subsampling(self, place: int) -> Size:
         return self.video.pixel.subsampling("yuva"[place])
+
+    def coding(self, place: int) -> Coding:
+        return coding_of(self.video, self.video.pixel.channels[self.present.index(place)])
 
     def siting(self, place: int) -> tuple[float, float]:
         return self.video.siting("yuva"[place])

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from clproc.plan.calls import Code, Timed
 from clproc.plan.coding import channel_of
 from clproc.plan.convert import converted
+from clproc.plan.on_codes import narrowed
 from clproc.plan.passes import Buffer, Launch, Plan, Segment, Temp
 from clproc.plan.picture import PLACE, Picture
 from clproc.plan.schedule import Fused, in_order, schedule
@@ -14,7 +15,16 @@ from clproc.plan.stages import Input, Output, Plane, Stage, View, underlying
 from clproc.plan.target import Target
 from clproc.video.format import VideoFormat
 
-COMMON_FILES = ("lanes.cl", "planes.cl", "blocks.cl", "tiles.cl", "math.cl")
+FLOAT_FILES = (
+    "basics.cl",
+    "lanes.cl",
+    "planes.cl",
+    "values.cl",
+    "blocks.cl",
+    "tiles.cl",
+    "math.cl",
+)
+_CODE_FILES = ("basics.cl", "code_lanes.cl", "planes.cl", "tiles.cl")
 
 
 def label(picture: Picture, name: str) -> None:
@@ -47,7 +57,7 @@ def _segments(stages: Sequence[Stage]) -> list[Segment]:
 
 
 def _assign_temps(
-    kernels: Sequence[Fused], segments: Sequence[Segment]
+    kernels: Sequence[Fused], segments: Sequence[Segment], value_bytes: int
 ) -> tuple[list[Temp], dict[Plane, int]]:
     """A temp buffer is used again once its last reader has run, unless it holds past frames."""
     last_reader = {
@@ -62,7 +72,7 @@ def _assign_temps(
     for kernel in kernels:
         timeline = kernel.stages[-1].timeline.number
         for plane in kernel.stores:
-            temp = Temp(plane.size[0] * plane.size[1] * 4, timeline)
+            temp = Temp(plane.size[0] * plane.size[1] * value_bytes, timeline)
             if last_reader[plane].stages[-1].timeline.number != timeline:
                 following = segments[timeline + 1]
                 temp.frames = following.behind + following.ahead + 1
@@ -97,9 +107,9 @@ def compile_plan(
     picture = converted(picture, output)
     label(picture, "convert")
     outputs = _outputs(picture, dither and output.pixel.depth < source.pixel.depth)
-    stages = in_order(outputs)
+    stages, target = in_order(outputs), narrowed(target, outputs)
     kernels, segments = schedule(outputs, target), _segments(stages)
-    temps, temp_numbers = _assign_temps(kernels, segments)
+    temps, temp_numbers = _assign_temps(kernels, segments, target.value_bytes)
 
     def place_of(plane: Plane) -> Place:
         stage = plane.stage
@@ -107,11 +117,11 @@ def compile_plan(
             return place_of(stage.inputs[0]).seen_through(stage)
         if isinstance(stage, Input):
             return Place.of_channel(Buffer("input", stage.channel.plane), stage.channel)
-        return Place.of_floats(Buffer("temp", temp_numbers[plane]), plane.size)
+        return Place.of_values(Buffer("temp", temp_numbers[plane]), plane.size, target.value_bytes)
 
     rank = {stage.label: stage.serial for stage in stages}
     names: dict[str, str] = {}
-    files: dict[str | Code, None] = dict.fromkeys(COMMON_FILES)
+    files: dict[str | Code, None] = dict.fromkeys(_CODE_FILES if target.on_codes else FLOAT_FILES)
     for fused in kernels:
         kernel = KernelWriter(fused, place_of, target).write(templates)
         files.update(kernel.signature.files)
@@ -125,4 +135,4 @@ def compile_plan(
     text = "\n".join(text.replace("$name", name) for text, name in names.items())
     timed = any(isinstance(value, Timed) for x in segments[0].launches for value in x.values)
     bursts = len(segments) == 1 and not timed
-    return Plan(source, output, list(files), text, segments, temps, bursts)
+    return Plan(source, output, target, list(files), text, segments, temps, bursts)

@@ -11,6 +11,7 @@ from clproc.plan.calls import (
     Code,
     Const,
     Cube,
+    Level,
     PerField,
     Sheet,
     Table,
@@ -36,14 +37,15 @@ class Place(NamedTuple):
     group: int = 4
     skip: int = 0
     coding: Coding | None = None
-    """None for floats."""
+    """None for values that a kernel kept."""
     frame_bytes: int = 0
     """To the same sample of a burst's next frame."""
 
     @staticmethod
-    def of_floats(buffer: Buffer | Table, size: Size) -> "Place":
-        frame_bytes = 4 * size[0] * size[1] if isinstance(buffer, Buffer) else 0
-        return Place(buffer, size, 4 * size[0], 4, frame_bytes=frame_bytes)
+    def of_values(buffer: Buffer | Table, size: Size, each: int = 4) -> "Place":
+        """Values as the lanes hold them, of `each` bytes."""
+        frame_bytes = each * size[0] * size[1] if isinstance(buffer, Buffer) else 0
+        return Place(buffer, size, each * size[0], each, 0, each, each, frame_bytes=frame_bytes)
 
     @staticmethod
     def of_channel(buffer: Buffer, channel: Channel) -> "Place":
@@ -95,8 +97,8 @@ def floats(*values: float) -> bytes:
 
 
 class Signature:
-    def __init__(self, fields: int) -> None:
-        self.fields = range(fields)
+    def __init__(self, fields: int, on_codes: bool = False) -> None:
+        self.fields, self._on_codes = range(fields), on_codes
         self.declarations: list[str] = []
         self.values: list[list[Value]] = [[] for _ in self.fields]
         self.planes: dict[Place, str] = {}
@@ -154,14 +156,17 @@ class Signature:
             return self.add(c_type, [top, bottom])
         if isinstance(argument, Const):
             return str(argument.value)
+        if isinstance(argument, Level):
+            value = argument.coding.code(argument.value) if self._on_codes else argument.value
+            return self.argument(float(value))
         if isinstance(argument, Affine):
             return f"affine({', '.join(self.argument(tuple(row)) for row in argument.matrix)})"
         if isinstance(argument, Sheet):
             height, width = argument.values.shape
             table = Table(argument.values.astype("float32", copy=False))
-            return self.plane(Place.of_floats(table, (width, height)), whole=True)
-        c_type, value = _typed(argument)
-        return self.add(c_type, [value])
+            return self.plane(Place.of_values(table, (width, height)), whole=True)
+        c_type, given = _typed(argument)
+        return self.add(c_type, [given])
 
 
 def argument_bytes(argument: Argument) -> int:
@@ -170,7 +175,7 @@ def argument_bytes(argument: Argument) -> int:
         return PLANE_BYTES
     if isinstance(argument, tuple):
         return 0 if isinstance(argument, Const) else 4 * len(argument)
-    return 4 if isinstance(argument, int | float | Timed) else 8
+    return 4 if isinstance(argument, int | float | Level | Timed) else 8
 
 
 def _typed(argument: Argument) -> tuple[str, Value]:

@@ -36,9 +36,11 @@ def _tile_size(window: Window, target: Target) -> tuple[int, int, int]:
             choices.insert(0, (512, 8) if window.radius[1] <= 1 else (256, 16))
     else:
         choices = [(64, 32), (32, 32), (32, 16), (32, 8), (16, 8), (8, 8)]
-    for width, height in choices:
+    for floats, height in choices:
+        width = floats * 4 // target.value_bytes
         pitch = width + 2 * margin
-        if layers * pitch * (height + 2 * window.radius[1]) * 4 <= target.local_bytes:
+        samples = layers * pitch * (height + 2 * window.radius[1])
+        if samples * target.value_bytes <= target.local_bytes:
             return width, height, pitch
     raise UsageError(
         f"{window.label}: this device has too little local memory for so wide a window"
@@ -48,7 +50,7 @@ def _tile_size(window: Window, target: Target) -> tuple[int, int, int]:
 class KernelWriter:
     def __init__(self, fused: Fused, place_of: Callable[[Plane], Place], target: Target) -> None:
         self._fused, self._place_of, self._target = fused, place_of, target
-        self._signature = Signature(2 if fused.stages[-1].interlaced else 1)
+        self._signature = Signature(2 if fused.stages[-1].interlaced else 1, target.on_codes)
 
     def write(self, templates: Mapping[str, str]) -> Kernel:
         anchor = self._fused.anchor
@@ -89,7 +91,10 @@ class KernelWriter:
         (width, height), fields = sizes[0], len(self._signature.fields)
         whole = self._is_whole(width, width) and sizes[-1] == (width * block[0], height * block[1])
         whole = whole and (block[1] == 1 or height % fields == 0)
-        turns = whole and block == (1, 1) and fields == 1 and height >= target.lanes
+        file, band = (
+            ("code_turning.cl", target.lanes // 4) if target.on_codes else ("resample.cl", 16)
+        )
+        turns = file if whole and block == (1, 1) and fields == 1 and height >= band else None
         body = Body(self._signature, self._place_of, block, sizes[0], whole=whole, turns=turns)
         body.lines.append(f"const Spot at = spot(x, y, coarse, field, {whole:d});")
         body.compute(stages)
@@ -104,6 +109,7 @@ class KernelWriter:
             target.group,
             blocks=f"(size + (int2)({block[0] - 1}, {block[1] - 1})) / (int2){block}",
             rows=rows,
+            band=band,
             whole=int(whole),
             fill="\n".join(body.before),
             body="\n".join(body.lines),

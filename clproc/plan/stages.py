@@ -29,6 +29,9 @@ class Timeline:
 
 class Stage:
     _serials = count()
+    chooses = False
+    """Whether each result is one of the samples that it reads, or a `Level`, found by place or by
+    order alone. Its C must then compile with code_lanes.cl too."""
 
     def __init__(self, inputs: Sequence["Plane"], sizes: Sequence[Size], like: "Stage") -> None:
         self.inputs = tuple(inputs)
@@ -62,6 +65,8 @@ class Plane(NamedTuple):
 class Input(Stage):
     """A channel of the source's frame."""
 
+    chooses = True
+
     def __init__(self, channel: Channel, timeline: Timeline, interlaced: bool) -> None:
         self.timeline, self.interlaced = timeline, interlaced
         super().__init__((), [channel.size], self)
@@ -82,6 +87,8 @@ class View(Stage):
     The view's first sample is `origin` of the source. One step right in the view is a step of
     `across` there, and one step down is `down`. `frame` picks an earlier or later frame.
     """
+
+    chooses = True
 
     def __init__(
         self,
@@ -138,9 +145,11 @@ class Sampled(Stage):
     Best where the taps lie in one column, or are few. The sources are stored first.
     """
 
-    def __init__(self, call: Call, sources: Sequence[Plane], size: Size) -> None:
+    def __init__(
+        self, call: Call, sources: Sequence[Plane], size: Size, *, chooses: bool = False
+    ) -> None:
         super().__init__(sources, [size], sources[0].stage)
-        self.call = call
+        self.call, self.chooses = call, chooses
 
 
 class Window(Stage):
@@ -158,9 +167,11 @@ class Window(Stage):
         *,
         prepare: Call | None = None,
         scratch: int = 0,
+        chooses: bool = False,
     ) -> None:
         super().__init__(sources, [sources[0].size], sources[0].stage)
         self.call, self.radius, self.prepare, self.scratch = call, radius, prepare, scratch
+        self.chooses = chooses
 
 
 class Across(Sampled):
@@ -175,6 +186,8 @@ class Across(Sampled):
 
 class Output(Stage):
     """Rounds channels and stores them in one plane of the sink's frame."""
+
+    chooses = True
 
     def __init__(
         self, inputs: Sequence[Plane], channels: Sequence[Channel], block: Size, dithered: bool

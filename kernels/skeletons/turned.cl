@@ -3,11 +3,11 @@ __kernel void $name($parameters) {
     $planes
     const int top = get_global_id(1) * $rows;
     for (int from = 0; from < size.x; from += LANES)
-        for (int band = top; band < least(top + $rows, size.y); band += LANES) {
+        for (int band = top; band < least(top + $rows, size.y); band += $band) {
             const int x = stepped_back(from, size.x, true);
-            const int first = stepped_back(band, size.y, true);
+            const int first = least(band, size.y - $band);
             $fill
-            ROLLED for (int y = band; y < first + LANES; y++) {
+            ROLLED for (int y = band; y < first + $band; y++) {
                 $body
             }
         }

@@ -3,7 +3,7 @@ __kernel void $name($parameters) {
     __local vf memory[$layers * $layer_size / LANES];
     Tile tile;
     tile.pitch = $pitch, tile.layer_size = $layer_size;
-    tile.origin = (__local float *)memory + $radius_y * $pitch + margin($radius_x);
+    tile.origin = (__local LANE_VALUE *)memory + $radius_y * $pitch + margin($radius_x);
     tile.x = get_group_id(0) * $tile_width, tile.y = get_group_id(1) * $tile_height;
     tile.width = least($tile_width, size.x - tile.x);
     tile.height = least($tile_height, size.y - tile.y);

@@ -1,6 +1,7 @@
 """Runs small jobs for Oclgrind to watch: `python -m tests.device.simulated FORM PART`."""
 
 import sys
+from dataclasses import replace
 
 from clproc.device.runtime import cl
 from clproc.pipeline import run
@@ -60,6 +61,18 @@ def formats(form):
         video = video_of(*size)
         process(video, random_frames(video), "rotate:270", form=form)
         process(video, random_frames(video), "levels:0.1", "unsharp", "scale:50x6", form=form)
+
+
+def on_codes(form):
+    """Oclgrind's compiler is Clang too, and so can stand in for PoCL's."""
+    device(form).target = replace(device(form).target, native_clang=True)
+    for size, pix_fmt in [((150, 134), "yuv420p"), ((43, 37), "gray10le"), ((9, 7), "gray")]:
+        video = video_of(*size, pix_fmt, chroma_loc="center")
+        for chain in ["rotate:90", "rotate:270", "rotate:180 median", "pad:280x140,x=6 dilate:2"]:
+            announce(f"{size} {chain}")
+            job = prepared(video, random_frames(video), *chain.split(), form=form)
+            assert job.plan.target.on_codes
+            run.execute(job)
 
 
 def short_buffer(form):

@@ -12,8 +12,9 @@ import pytest
 pytestmark = pytest.mark.skipif(
     not shutil.which("oclgrind") and not os.environ.get("CI"), reason="needs Oclgrind"
 )
-# An inlined `restrict` becomes an LLVM intrinsic that Oclgrind does not know.
-OCLGRIND = ["oclgrind", "--data-races", "--max-errors", "10", "--build-options", "-Drestrict="]
+# A prefetch and an inlined `restrict` become LLVM intrinsics that Oclgrind does not know.
+REMOVED = "-Drestrict= -D__builtin_prefetch=(void)"
+OCLGRIND = ["oclgrind", "--data-races", "--max-errors", "10", "--build-options", REMOVED]
 # This check crashes on the CPU form, and is not clean on lut3d.
 UNSET = ["--uninitialized"]
 # A case's name, or Clang's count of warnings.
@@ -39,6 +40,7 @@ def diagnostics(form, part, checks):
         ("cpu", "effects", []),
         ("gpu", "effects", []),
         ("cpu", "formats", []),
+        ("cpu", "on_codes", []),
         ("gpu", "formats", UNSET),
     ],
 )

@@ -24,7 +24,7 @@ def chromashift(clip: Clip, x: float, y: float) -> Picture:
         steps = x / spacing[0], y / spacing[1] / (2 if picture.video.interlaced else 1)
         if all(step.is_integer() for step in steps):
             call = Call("effects/framing.cl", "slid", *map(int, steps))
-            return picture.each(CHROMA, lambda plane, _: Sampled(call, [plane], plane.size).plane)
+            return picture.each(CHROMA, lambda p, _: Sampled(call, [p], p.size, chooses=True).plane)
         moved = Grid((first[0] + x, first[1] + y), spacing)
         return picture.each(CHROMA, lambda plane, n: regridded(plane, moved, picture.video, n))
 

@@ -27,6 +27,6 @@ def median(clip: Clip, radius: int, planes: str) -> Picture:
 
     def middle(plane: Plane, place: int) -> Plane:
         reach = radius_in_samples(picture, place, radius)
-        return prepared_window(median_call(*reach), [plane], reach)
+        return prepared_window(median_call(*reach), [plane], reach, chooses=True)
 
     return picture.each(chosen_places(picture, planes), middle) if radius else picture

@@ -17,7 +17,8 @@ def _extremes(picture: Picture, radius: int, planes: str, greatest: bool) -> Pic
         file, kind = "effects/morphology.cl", Const(int(greatest))
         prepare = Call(file, "extremes_down", Const(across), Const(down), kind)
         finish = Call(file, "extreme_across", Const(across), kind)
-        return Window(finish, [plane], (across, down), prepare=prepare, scratch=1).plane
+        reach = across, down
+        return Window(finish, [plane], reach, prepare=prepare, scratch=1, chooses=True).plane
 
     return picture.each(chosen_places(picture, planes), extreme) if radius else picture
 

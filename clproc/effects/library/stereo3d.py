@@ -14,7 +14,6 @@ from clproc.plan.stages import PerPixel, Plane, Sampled
 from clproc.video import colour
 from clproc.video.format import VideoFormat
 
-_FILE = "effects/framing.cl"
 _JOINS = {"sbs": "eyes_side_by_side", "tab": "eyes_top_and_bottom", "rows": "eyes_in_rows"}
 
 # Eric Dubois's least-squares projection for red-cyan glasses.
@@ -54,7 +53,8 @@ def _joined(left: Picture, right: Picture, layout: str) -> Picture:
 
     def join(plane: Plane, place: int) -> Plane:
         size = both.channel_size("yuva"[place])
-        return Sampled(Call(_FILE, _JOINS[layout]), [plane, right.planes[place]], size).plane
+        call = Call("effects/framing.cl", _JOINS[layout])
+        return Sampled(call, [plane, right.planes[place]], size, chooses=True).plane
 
     return left.each(left.present, join, both.tagged(sar=2 * eye.sar) if layout == "rows" else both)
 
@@ -62,7 +62,7 @@ def _joined(left: Picture, right: Picture, layout: str) -> Picture:
 def _anaglyph(left: Picture, right: Picture) -> Picture:
     video = left.video
     shares = [colour.compose(colour.to_rgb(video), colour.affine(m)) for m in (_LEFT, _RIGHT)]
-    call = Call(_FILE, "anaglyph", *map(Affine, [*shares, colour.from_rgb(video)]))
+    call = Call("effects/anaglyph.cl", "anaglyph", *map(Affine, [*shares, colour.from_rgb(video)]))
     inputs = [eye.planes[place] for eye in (left, right) for place in COLOUR]
     mixed = PerPixel(call, inputs, results=3, block=left.subsampling(U))
     return left.changed(dict(zip(COLOUR, mixed.planes, strict=True)))
