@@ -6,7 +6,7 @@ INLINE vf resample_down(Plane p, Spot at, __global const int *first, __global co
     const int top = first[at.y];
     weights += at.y * taps;
     vf sum = 0.0f;
-    if (is_inside(p, at.x)) {
+    if (USUALLY(at.count >= LANES)) {
         expect(p, at.x, top + taps + 5), expect(p, at.x, top + taps + 6);
         UNROLLED for (int k = 0; k < taps; k++)
             sum += weights[k] * raw(p, codes_inside(p, at.x, top + k));

@@ -38,6 +38,21 @@ INLINE vf tap(Tile tile, int x, int y) {
     return READ_LANES(__local, LANE_VALUE, tile.origin + ((long)y * tile.pitch + x));
 }
 
+// The same as tap(tile, x - left, y), where `left` is a constant. With AVX-512 that load would span
+// two lines of the cache, and a shuffle of two aligned vectors costs less.
+INLINE vf tap_left(Tile tile, int x, int y, int left) {
+#if LANES == 16 && defined(NATIVE_CLANG) && defined(__AVX512F__)
+    if (left > 0 && left < LANES) {
+        const vf before = tap(tile, x - LANES, y), own = tap(tile, x, y);
+        vf lanes;
+        UNROLLED for (int i = 0; i < LANES; i++)
+            lanes[i] = i < left ? before[LANES - left + i] : own[i - left];
+        return lanes;
+    }
+#endif
+    return tap(tile, x - left, y);
+}
+
 INLINE void put(Tile tile, int x, int y, vf v) {
     WRITE_LANES(__local, LANE_VALUE, tile.origin + ((long)y * tile.pitch + x), v);
 }

@@ -8,8 +8,6 @@ from clproc.plan.target import Target
 
 # Source columns that a work-item holds, 64 bytes each.
 SPAN = 1024
-# So many stay in the first cache.
-_NEAR_SPAN = 384
 
 
 def column_chunk(stage: Across, target: Target) -> int:
@@ -17,7 +15,6 @@ def column_chunk(stage: Across, target: Target) -> int:
     first, _, taps, _ = stage.call.arguments
     assert isinstance(first, Table)
     assert isinstance(taps, Const | int)
-    room = SPAN - target.lanes - (taps.value if isinstance(taps, Const) else taps)
+    room = SPAN - 2 * target.lanes - (taps.value if isinstance(taps, Const) else taps)
     step = int(np.diff(first.values).max(initial=1))
-    room = min(room, max(_NEAR_SPAN, 64 * step))
     return max(room, 0) // step // 16 * 16 if target.lanes > 1 else 0

@@ -164,13 +164,16 @@ class KernelWriter:
         first, weights, taps = map(self._signature.argument, across.call.arguments[:3])
         chunk = column_chunk(across, self._target)
         whole = self._is_whole(across.sizes[0][0], chunk)
+        puts = ["turned[x - from + j] = {};"]
         return self._filled(
             template,
             across.sizes[0],
             (chunk, self._target.lanes),
             (1, 1),
             whole=int(whole),
-            fill=self._before(across, ["turned[x - from + j] = {};"]),
+            fill=self._before(across, puts),
+            fill_inside=self._before(across, puts, whole=True),
+            width=self._signature.argument(across.inputs[0].size[0]),
             body=self._after(across, "block[j]", whole),
             first=first,
             weights=weights,

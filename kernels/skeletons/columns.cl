@@ -4,13 +4,20 @@ __kernel void $name($parameters) {
     vf turned[$span], block[LANES];
     const int left = get_global_id(0) * $chunk, right = least(left + $chunk, size.x);
     const int top = get_global_id(1) * LANES;
-    const int from = $first[left], to = $first[right - 1] + $taps;
+    const int from = $first[left] / LANES * LANES, to = $first[right - 1] + $taps;
     // Each block of `turned` gets its rows first, a whole row at a time, and is turned in place.
-    ROLLED for (int j = 0; j < LANES; j++)
-        for (int x = from; x < to; x += LANES) {
-            const Spot at = spot(x, top + j, (int2)(to, size.y), field, false);
+    ROLLED for (int j = 0; j < LANES; j++) {
+        const int y = least(top + j, size.y - 1), inside = least(to, $width / LANES * LANES);
+        for (int x = from; x < inside; x += LANES) {
+            const Spot at = spot(x, y, size, field, true);
+            $fill_inside
+        }
+        if (inside < to) {
+            const int x = inside;
+            const Spot at = spot(x, y, (int2)($width, size.y), field, false);
             $fill
         }
+    }
     for (int i = 0; i < to - from; i += LANES) {
         UNROLLED for (int j = 0; j < LANES; j++) block[j] = turned[i + j];
         transpose_block(block, turned + i);
