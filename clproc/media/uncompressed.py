@@ -10,6 +10,7 @@ from clproc.media.atomic import is_stream, write_error
 from clproc.media.destination import STANDARD, Request, TimedDestination
 from clproc.media.file_sink import FileSink
 from clproc.media.names import parse_raw_name, renamed_for
+from clproc.media.options import OutputOptions
 from clproc.media.pipe_sink import DiscardingSink, PipeSink
 from clproc.media.raw import DEFAULT_PIXEL
 from clproc.media.streams import Sink
@@ -45,7 +46,7 @@ class Uncompressed(TimedDestination):
 
 
 def plan_y4m(request: Request) -> TimedDestination:
-    _refuse_encoder_options(request)
+    refuse_encoder_options(request.options, request.name)
     video = fitting.fitted(request, y4m.PIXELS, "Y4M")
     has_siting = video.pixel == DEFAULT_PIXEL
     video = fitting.sited(video, request.source.format, y4m.SITINGS.values() if has_siting else ())
@@ -55,7 +56,7 @@ def plan_y4m(request: Request) -> TimedDestination:
 
 
 def plan_raw(request: Request) -> TimedDestination:
-    _refuse_encoder_options(request)
+    refuse_encoder_options(request.options, request.name)
     path = request.path
     video = fitting.requested(request)
     video = fitting.sited(video, request.source.format, ())
@@ -80,13 +81,12 @@ def plan_raw(request: Request) -> TimedDestination:
     return Uncompressed(request, video, is_y4m=False)
 
 
-def _refuse_encoder_options(request: Request) -> None:
-    options = request.options
+def refuse_encoder_options(options: OutputOptions, name: str) -> None:
     if options.encoder_is_preset:
         return
     if options.codec not in (None, "rawvideo") or options.crf is not None or options.encoder_args:
         raise UsageError(
-            f"{request.name} is uncompressed, so --codec, --crf and --encoder-args do not apply; "
+            f"{name} is uncompressed, so --codec, --crf and --encoder-args do not apply; "
             "leave them out, or write a .mp4 or .mkv file"
         )
 

@@ -51,13 +51,16 @@ _SETTINGS = {
     "libvpx-vp9": "-b:v 0 -row-mt 1 -cpu-used 3",
     "libvpx": "-b:v 100M -auto-alt-ref 0",
     "libaom-av1": "-b:v 0 -row-mt 1 -cpu-used 6",
-    "ffv1": "-level 3 -g 1 -slicecrc 1",
+    "ffv1": "-g 1",
     "libtheora": "-q:v 9",
     "libwebp": "-quality 95",
-    "gif": "-vf split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1",
     **dict.fromkeys(("mpeg1video", "mpeg2video", "mpeg4", "libxvid"), _FINEST_QUANTISER),
     **dict.fromkeys(("mjpeg", "wmv1", "wmv2", "msmpeg4", "flv"), _FINEST_QUANTISER),
 }
+# ffmpeg leaves raw frames where they lie in their packets, and SIMD that expects them aligned
+# then crashes, on some pictures only. A copy is aligned.
+_ALIGNED = "copy"
+_PALETTED = "copy,split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1"
 _COLOUR = frozenset({"matrix", "range", "primaries", "transfer"})
 # The tags that a codec's own stream records.
 _TAGS = {
@@ -78,8 +81,10 @@ _FIELD_CODING = {
     **dict.fromkeys(("libx264", "libx264rgb", "mpeg2video", "mpeg4"), "+ildct+ilme"),
     **dict.fromkeys(("prores_ks", "prores_aw", "dnxhd", "h264_nvenc"), "+ildct"),
 }
-# FFV1 cannot cut a thin frame into slices, and will not leave a long one whole.
-_SMALLEST_SLICED, _LARGEST_WHOLE = 16, 288
+# FFV1 cannot cut a thinner frame into slices, and only its first version does without them.
+_SMALLEST_SLICED = 16
+_SMALLEST_DNXHR = 256, 120
+_DV_SIZES = ("720x480", "720x576", "960x720", "1280x1080", "1440x1080")
 _ANY_RAW = ("yuv420p", "yuv422p", "yuv444p", "gray", "rgb24", "rgba")
 
 
@@ -114,15 +119,24 @@ class Encoder:
         fields = 2 if video.interlaced and self.name in _FIELD_CODING else 1
         return video.pixel.sub_x, video.pixel.sub_y * fields
 
+    def sizes_if_refused(self, width: int, height: int) -> str | None:
+        """The sizes that it takes, in words, unless this is one of them."""
+        if self.name == "dvvideo" and f"{width}x{height}" not in _DV_SIZES:
+            return f"one of {', '.join(_DV_SIZES)}"
+        if self.name == "dnxhd" and (width < _SMALLEST_DNXHR[0] or height < _SMALLEST_DNXHR[1]):
+            return "at least {}x{}".format(*_SMALLEST_DNXHR)
+        return None
+
     def arguments(self, video: VideoFormat, crf: float | None) -> list[str]:
         words = ["-c:v", self.name, *_SETTINGS.get(self.name, "").split(), *self._quality(crf)]
+        words += ["-filter:0", _PALETTED if self.name == "gif" else _ALIGNED]
         if self.name != "gif":
             words += ["-pix_fmt", self.pixels[video.pixel]]
         if video.interlaced and self.name in _FIELD_CODING:
             words += ["-flags:v", _FIELD_CODING[self.name]]
-        sides = video.width, video.height
-        if self.name == "ffv1" and min(sides) < _SMALLEST_SLICED and max(sides) <= _LARGEST_WHOLE:
-            words += ["-slices", "1"]
+        if self.name == "ffv1":
+            is_thin = min(video.width, video.height) < _SMALLEST_SLICED
+            words += ["-level", "1"] if is_thin else ["-level", "3", "-slicecrc", "1"]
         if self.codec == "prores":
             words += ["-profile:v", "3" if video.pixel.sub_x == 2 else "4"]
         if self.name == "dnxhd":

@@ -17,6 +17,7 @@ from clproc.media.ffmpeg.metadata import Metadata
 from clproc.media.ffmpeg.tracks import Tracks
 from clproc.media.names import extension
 from clproc.media.sequences import Numbered, numbered
+from clproc.media.stills import play_count
 from clproc.media.streams import FileSource, Sink
 from clproc.video.format import CHROMA_LOCATIONS, VideoFormat
 
@@ -29,6 +30,8 @@ _TAG_OPTIONS = {
 }
 _OPTION_SPELLINGS = {("transfer", "bt470m"): "gamma22", ("transfer", "bt470bg"): "gamma28"}
 _MATROSKA_SITINGS = ("left", "center", "topleft", "top")
+_ANIMATIONS = ("gif", "apng")
+_MOST_PLAYS = 65535
 
 
 class Encoded(TimedDestination):
@@ -136,6 +139,8 @@ class Encoded(TimedDestination):
             return ["-bf:0", "0"]  # AVI has no times to undo the delay of reordering with.
         if muxer == "image2":
             return ["-start_number", "0"] if self._sequence else ["-update", "1"]
+        if muxer in _ANIMATIONS:
+            return self._looping()
         if muxer == "mpegts":
             is_blu_ray = extension(self.request.path) in (".mts", ".m2ts")
             return ["-mpegts_m2ts_mode", str(int(is_blu_ray))]
@@ -151,6 +156,18 @@ class Encoded(TimedDestination):
             # MP4 gives durations in coding order, and reordering would hand them to other frames.
             words += ["-bf:0", "0"]
         return words
+
+    def _looping(self) -> list[str]:
+        """An animation plays as often as the one that it is made from."""
+        source = self.request.source
+        if not isinstance(source, DecodedSource):
+            return []
+        if source.probe.contents.container not in _ANIMATIONS:
+            return []
+        plays = play_count(source.probe.input.path)
+        if self._container.muxer == "apng":
+            return ["-plays", str(min(plays, _MOST_PLAYS))]
+        return ["-loop", str({0: 0, 1: -1}.get(plays, min(plays - 1, _MOST_PLAYS)))]
 
     def _keeps_uneven_times(self) -> bool:
         source = self.request.source
@@ -246,6 +263,11 @@ def _fitted(request: Request, container: Container, encoder: Encoder) -> VideoFo
 def _check_size(request: Request, video: VideoFormat, encoder: Encoder) -> None:
     across, down = encoder.size_grid(video)
     width, height = video.width, video.height
+    if sizes := encoder.sizes_if_refused(width, height):
+        raise UsageError(
+            f"{request.path}: {encoder.name} cannot take {width}x{height}; "
+            f"use -e scale or -e pad to make it {sizes}"
+        )
     if width % across or height % down:
         smaller = f"{width - width % across}x{height - height % down}"
         larger = f"{width + -width % across}x{height + -height % down}"
