@@ -13,7 +13,9 @@ from clproc.errors import ClprocError, UsageError, describe
 from clproc.media.fitting import as_requested
 from clproc.media.names import RAW_EXTENSIONS, extension, parse_raw_name, renamed_for
 from clproc.media.opening import open_source
+from clproc.media.options import OutputOptions
 from clproc.media.sequences import numbered
+from clproc.media.uncompressed import refuse_encoder_options
 from clproc.messages import Messages
 from clproc.pipeline.compiling import apply_chain
 from clproc.pipeline.job import Job
@@ -44,10 +46,7 @@ class Planner:
         if self._suffix and not _is_writable(self._suffix):
             raise UsageError(f"cannot write {self._suffix} files; try --ext mp4, mkv, mov or y4m")
         # A bad codec, table or still is one error, not one for every input.
-        if template.writing.codec and not is_uncompressed((self._suffix or "").lower()):
-            from clproc.media.ffmpeg.encoders import video_encoder
-
-            video_encoder(template.writing.codec)
+        _check_encoders(template.writing, self._suffix or "")
         for step in template.chain:
             if step.effect.read_file:
                 for name in step.files:
@@ -118,6 +117,19 @@ class Planner:
 
 def is_uncompressed(suffix: str) -> bool:
     return suffix == ".y4m" or suffix in RAW_EXTENSIONS
+
+
+def _check_encoders(writing: OutputOptions, suffix: str) -> None:
+    names_audio = writing.audio not in ("auto", "copy", "none")
+    if is_uncompressed(suffix.lower()):
+        refuse_encoder_options(writing, f"a {suffix} file")
+    elif writing.codec or names_audio:
+        from clproc.media.ffmpeg.encoders import audio_encoder, video_encoder
+
+        if writing.codec:
+            video_encoder(writing.codec)
+        if names_audio:
+            audio_encoder(writing.audio)
 
 
 def _is_writable(suffix: str) -> bool:

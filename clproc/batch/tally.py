@@ -13,8 +13,6 @@ from clproc.pipeline.flow import Progress
 from clproc.pipeline.profile import Profile
 from clproc.pipeline.report import SCHEMA, Report
 
-_MEGABYTE = 10**6
-
 
 class Tally:
     """One thread uses it, though any may call `advance`."""
@@ -30,6 +28,8 @@ class Tally:
         self._trace: BatchTrace | None = None
         self._partly_read: dict[int, int] = {}
         self._read = self._to_read = self._frames = 0
+        is_small = sum(item.size for item in items) < 10**8
+        self.progress_unit, self._unit_bytes = ("kB", 10**3) if is_small else ("MB", 10**6)
         self.counts: Counter[str] = Counter()
         self.profile: Profile | None = None
 
@@ -44,7 +44,7 @@ class Tally:
     def show_progress(self) -> None:
         if self._progress:
             read = self._read + sum(self._partly_read.copy().values())
-            self._progress(read // _MEGABYTE, self._to_read // _MEGABYTE)
+            self._progress(read // self._unit_bytes, self._to_read // self._unit_bytes)
 
     def add(self, item: Item, outcome: Outcome) -> None:
         report = outcome.report

@@ -175,7 +175,7 @@ def _run(
     messages = console.messages()
     tally = Tally(items, messages, console.error, keep=reporting.report is not None)
     try:
-        with console.progress("MB") as progress:
+        with console.progress(tally.progress_unit) as progress:
             run_batch(work, items, resources, tally, progress, messages)
     except BaseException as error:
         messages.note(tally.summary())

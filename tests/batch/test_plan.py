@@ -100,6 +100,16 @@ def test_a_bad_still_is_one_error(batch, effect):
     assert batch.err.count("bad.png") == 1 and not os.path.exists("out")
 
 
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [("--ext mp4 --audio aax", "no audio encoder"), ("--ext y4m --crf 20", "is uncompressed")],
+)
+def test_a_bad_encoder_setting_is_one_error(batch, options, words):
+    clips("a", "b")
+    batch(f"in -o out {options}", 2)
+    assert batch.err.count(words) == 1 and not os.path.exists("out")
+
+
 def test_a_file_that_is_named_twice_is_done_once(batch):
     clips("a")
     assert batch("in in/a.y4m ./in/*.y4m -o out") == {"ok": ["a"]}
