@@ -29,19 +29,6 @@ def read_still(path: str | os.PathLike[str]) -> NDArray[np.float32]:
     return samples.astype(np.float32) / np.float32(np.iinfo(samples.dtype).max)
 
 
-def play_count(path: str) -> int:
-    """How often a GIF or an APNG plays, or 0 if for ever."""
-    import imageio.v3 as imageio
-
-    with open(path, "rb") as file:
-        facts = imageio.immeta(file, plugin="pillow")
-    count = facts.get("loop")
-    if count is None:
-        return 1
-    is_gif = "version" in facts
-    return int(count) + 1 if count and is_gif else int(count)  # A GIF counts its repeats.
-
-
 def write_png(path: str | os.PathLike[str], picture: NDArray[np.uint8]) -> None:
     """`picture` is height x width, or that x RGB or RGBA."""
     import imageio.v3 as imageio

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+import zlib
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -179,3 +180,12 @@ def test_names_are_just_names(stem, clip, tmp_path):
     done = run(f"--output={stem}.mkv", "--frames=3", "--", f"{stem}.mp4", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert len(times(tmp_path / f"{stem}.mkv")) == 3
+
+
+def test_an_apng_whose_first_frame_is_damaged_does_not_hang(tmp_path):
+    source = make(tmp_path / "in.apng", pattern(0.2))
+    data, chunk, after_header = source.read_bytes(), b"eXIfjunkjunk", 33
+    junk = (8).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+    source.write_bytes(data[:after_header] + junk + data[after_header:])
+    done = run(source, "--discard")
+    assert done.returncode == 0 and b"is damaged" in done.stderr

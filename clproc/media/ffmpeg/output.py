@@ -9,6 +9,7 @@ from clproc.media import fitting
 from clproc.media.atomic import PendingOutput, is_stream
 from clproc.media.destination import Request, TimedDestination
 from clproc.media.ffmpeg import matroska
+from clproc.media.ffmpeg.animations import looping_arguments
 from clproc.media.ffmpeg.containers import ALL_TAGS, CONTAINERS, Container
 from clproc.media.ffmpeg.decoder import DecodedSource
 from clproc.media.ffmpeg.encoder import EncoderSink
@@ -17,7 +18,6 @@ from clproc.media.ffmpeg.metadata import Metadata
 from clproc.media.ffmpeg.tracks import Tracks
 from clproc.media.names import extension
 from clproc.media.sequences import Numbered, numbered
-from clproc.media.stills import play_count
 from clproc.media.streams import FileSource, Sink
 from clproc.video.format import CHROMA_LOCATIONS, VideoFormat
 
@@ -30,8 +30,6 @@ _TAG_OPTIONS = {
 }
 _OPTION_SPELLINGS = {("transfer", "bt470m"): "gamma22", ("transfer", "bt470bg"): "gamma28"}
 _MATROSKA_SITINGS = ("left", "center", "topleft", "top")
-_ANIMATIONS = ("gif", "apng")
-_MOST_PLAYS = 65535
 
 
 class Encoded(TimedDestination):
@@ -139,8 +137,8 @@ class Encoded(TimedDestination):
             return ["-bf:0", "0"]  # AVI has no times to undo the delay of reordering with.
         if muxer == "image2":
             return ["-start_number", "0"] if self._sequence else ["-update", "1"]
-        if muxer in _ANIMATIONS:
-            return self._looping()
+        if muxer in ("gif", "apng") and isinstance(self.request.source, DecodedSource):
+            return looping_arguments(self.request.source.probe, muxer)
         if muxer == "mpegts":
             is_blu_ray = extension(self.request.path) in (".mts", ".m2ts")
             return ["-mpegts_m2ts_mode", str(int(is_blu_ray))]
@@ -156,18 +154,6 @@ class Encoded(TimedDestination):
             # MP4 gives durations in coding order, and reordering would hand them to other frames.
             words += ["-bf:0", "0"]
         return words
-
-    def _looping(self) -> list[str]:
-        """An animation plays as often as the one that it is made from."""
-        source = self.request.source
-        if not isinstance(source, DecodedSource):
-            return []
-        if source.probe.contents.container not in _ANIMATIONS:
-            return []
-        plays = play_count(source.probe.input.path)
-        if self._container.muxer == "apng":
-            return ["-plays", str(min(plays, _MOST_PLAYS))]
-        return ["-loop", str({0: 0, 1: -1}.get(plays, min(plays - 1, _MOST_PLAYS)))]
 
     def _keeps_uneven_times(self) -> bool:
         source = self.request.source

@@ -146,6 +146,8 @@ def probe(source: Input) -> Probe:
     decoder = _ALPHA_DECODERS.get(stream.codec)
     if decoder and tag(stream.tags, "alpha_mode") == "1" and decoder not in source.options:
         return probe(replace(source, options=(*source.options, f"-c:{stream.index}", decoder)))
+    if stream.codec == "apng":  # Its frame threads wait for ever on a frame that fails to decode.
+        source = replace(source, options=(*source.options, "-thread_type:v", "slice"))
 
     said = "\n".join(line.text for line in finished.log if witness in line.origin)
     if " fmt:" not in said:
