@@ -4,12 +4,13 @@ import glob
 import os
 import re
 from codecs import BOM_UTF8
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import takewhile
 from pathlib import Path
 
+from clproc.batch.journal import Journal
 from clproc.errors import UsageError
 from clproc.media.names import VIDEO_EXTENSIONS, extension
 from clproc.messages import Messages
@@ -30,13 +31,11 @@ class Found:
 
 
 class Finder:
-    def __init__(
-        self, include: Sequence[str], folder: str | None, ours: Container[str], messages: Messages
-    ) -> None:
-        """`folder` is the output folder, and `ours` the places in it that batches wrote."""
+    def __init__(self, include: Sequence[str], journal: Journal | None, messages: Messages) -> None:
+        """`journal` is the output folder's, if there is one."""
         self._include = [pattern.lower() for pattern in include]
-        self._folder = folder and os.path.join(os.path.realpath(folder), "")
-        self._ours, self._messages = ours, messages
+        self._folder = os.path.join(os.path.realpath(journal.folder), "") if journal else None
+        self._journal, self._messages = journal, messages
         self._proxies = self._outputs = 0
         self.lists: list[str] = []
         """The @lists that were read."""
@@ -44,6 +43,8 @@ class Finder:
     def find(self, arguments: Iterable[str]) -> list[Found]:
         names = [name for argument in arguments for name in self._names(argument)]
         everything = [found for name in names for found in self._expand(name)]
+        if self._journal:
+            self._journal.refresh()  # Only now, since another batch may have written some of those.
         inputs = [found for found in everything if not self._is_output(found.path)]
         if outputs := self._outputs + len(everything) - len(inputs):
             self._messages.note(f"not taken as inputs, being in the output folder: {outputs}")
@@ -130,7 +131,7 @@ class Finder:
 
     def _is_output(self, path: str) -> bool:
         place = self._place_in_folder(path)
-        return place is not None and place in self._ours
+        return self._journal is not None and place in self._journal
 
 
 def _checked(path: str, place: str) -> Found:

@@ -65,7 +65,6 @@ class Journal:
         self._start_over(b"")
 
     def __contains__(self, place: object) -> bool:
-        self.refresh()
         return place in self._records
 
     def refresh(self) -> None:

@@ -105,9 +105,7 @@ def batch(
     template = Job("", None, recipe.steps(), reading, writing, overwrite, tuning, *timing)
     journal = Journal(folder) if folder else None
     planner = Planner(template, journal, ext or ("mkv" if writing.lossless else recipe.ext))
-    if journal:
-        journal.refresh()
-    finder = Finder(include, folder, journal or (), console.messages())
+    finder = Finder(include, journal, console.messages())
     items = planner.plan(finder.find(inputs))
     if not items:
         raise UsageError(f"there is no video to process in {', '.join(inputs)}")

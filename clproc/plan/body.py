@@ -13,8 +13,7 @@ class Body:
     """Each plane is an array of vectors: one, or a whole block's where the plane is the finer.
 
     The skeleton provides `at`, and with a block also `x`, `y` and the finer planes' `size`.
-    `whole` is as in planes.cl. `turns` names a file with `load_turned`, and lets the statements
-    run in skeletons/turned.cl, after `before`.
+    `whole` is as in planes.cl. If it `turns`, it runs in skeletons/turned.cl after `before`.
     """
 
     def __init__(
@@ -25,7 +24,7 @@ class Body:
         coarse: Size | None = None,
         *,
         whole: bool = False,
-        turns: str | None = None,
+        turns: bool = False,
     ) -> None:
         self._signature, self._place_of = signature, place_of
         self._block, self._coarse = block, coarse
@@ -75,7 +74,8 @@ class Body:
         place = self._place_of(plane)
         if self._turns and place.is_turned:
             memory, rows = self._signature.plane(place.transposed()), f"rows{len(self.before)}"
-            load = self._signature.call(Call(self._turns, "load_turned"), memory, "x, first", rows)
+            file = "code_turning.cl" if self._signature.on_codes else "resample.cl"
+            load = self._signature.call(Call(file, "load_turned"), memory, "x, first", rows)
             self.before.append(f"vf {rows}[LANES]; {load};")
             return memory, f"float_bits({rows}[y - first])"
         memory = self._memory(plane)

@@ -98,7 +98,7 @@ def floats(*values: float) -> bytes:
 
 class Signature:
     def __init__(self, fields: int, on_codes: bool = False) -> None:
-        self.fields, self._on_codes = range(fields), on_codes
+        self.fields, self.on_codes = range(fields), on_codes
         self.declarations: list[str] = []
         self.values: list[list[Value]] = [[] for _ in self.fields]
         self.planes: dict[Place, str] = {}
@@ -157,7 +157,7 @@ class Signature:
         if isinstance(argument, Const):
             return str(argument.value)
         if isinstance(argument, Level):
-            value = argument.coding.code(argument.value) if self._on_codes else argument.value
+            value = argument.coding.code(argument.value) if self.on_codes else argument.value
             return self.argument(float(value))
         if isinstance(argument, Affine):
             return f"affine({', '.join(self.argument(tuple(row)) for row in argument.matrix)})"

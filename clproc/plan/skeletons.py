@@ -91,10 +91,8 @@ class KernelWriter:
         (width, height), fields = sizes[0], len(self._signature.fields)
         whole = self._is_whole(width, width) and sizes[-1] == (width * block[0], height * block[1])
         whole = whole and (block[1] == 1 or height % fields == 0)
-        file, band = (
-            ("code_turning.cl", target.lanes // 4) if target.on_codes else ("resample.cl", 16)
-        )
-        turns = file if whole and block == (1, 1) and fields == 1 and height >= band else None
+        band = target.lanes // 4 if target.on_codes else target.lanes  # rows turned at once
+        turns = whole and block == (1, 1) and fields == 1 and height >= band
         body = Body(self._signature, self._place_of, block, sizes[0], whole=whole, turns=turns)
         body.lines.append(f"const Spot at = spot(x, y, coarse, field, {whole:d});")
         body.compute(stages)

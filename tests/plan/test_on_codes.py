@@ -23,9 +23,9 @@ CHAINS = [
 ]
 
 
-def target_for(video, *effects, target=CPU, **output):
+def target_for(video, *effects, **output):
     picture = apply_chain(Picture.read(video), list(map(parse_effect, effects)), None, Messages())
-    return plan_for(video, picture, replace(picture.video, **output), False, target).target
+    return plan_for(video, picture, replace(picture.video, **output), False, CPU).target
 
 
 @pytest.mark.parametrize(("pix_fmt", "lanes"), [("yuv420p", 64), ("gbrap12le", 32)])

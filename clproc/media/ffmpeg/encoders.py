@@ -60,7 +60,7 @@ _SETTINGS = {
 # ffmpeg leaves raw frames where they lie in their packets, and SIMD that expects them aligned
 # then crashes, on some pictures only. A copy is aligned.
 _ALIGNED = "copy"
-_PALETTED = "copy,split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1"
+_PALETTED = f"{_ALIGNED},split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1"
 _COLOUR = frozenset({"matrix", "range", "primaries", "transfer"})
 # The tags that a codec's own stream records.
 _TAGS = {
