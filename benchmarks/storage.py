@@ -1,6 +1,5 @@
 """How fast a folder's storage can be written at all: the bound on any job that writes there."""
 
-import mmap
 import os
 import time
 from collections.abc import Callable
@@ -10,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.machine import CORES
+from clproc.media.huge_pages import mapped
 
 _BLOCK = 8 << 20
 _DATA = np.random.default_rng(0).integers(0, 256, _BLOCK, np.uint8)
@@ -43,5 +43,4 @@ def _plain(descriptor: int, offset: int) -> None:
 
 
 def _mapped(descriptor: int, offset: int) -> None:
-    with mmap.mmap(descriptor, _BLOCK, offset=offset) as window:
-        np.copyto(np.frombuffer(window, np.uint8), _DATA)  # NumPy releases the GIL; mmap does not
+    np.copyto(mapped(descriptor, offset, _BLOCK), _DATA)

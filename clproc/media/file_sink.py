@@ -1,7 +1,6 @@
 """Raw and Y4M frames into a regular file, each at its own offset, from several threads."""
 
 import fcntl
-import mmap
 import os
 import threading
 from collections.abc import Sequence
@@ -39,7 +38,7 @@ class FileSink(Sink):
         except OSError as error:
             raise write_error(output.name, error) from None
         self._maps = _gains_from_mapping(self._file.number, frame_bytes)
-        self.writers = 6 if self._maps else 1
+        self.writers = 8 if self._maps else 1
         self._length, self._growing = 0, threading.Lock()
 
     def write(self, index: int, time: int, planes: Planes) -> None:
@@ -71,6 +70,8 @@ class FileSink(Sink):
         """Writes through a mapping, unless space is short."""
         import numpy as np
 
+        from clproc.media.huge_pages import mapped
+
         with self._file as number:
             try:
                 with self._growing:
@@ -79,13 +80,11 @@ class FileSink(Sink):
                 volume = os.fstatvfs(number)
                 if volume.f_bavail * volume.f_frsize < _SPARE_BYTES + self.writers * size:
                     return False
-                skip = offset % mmap.ALLOCATIONGRANULARITY
-                memory = mmap.mmap(number, skip + size, offset=offset - skip)
+                window = mapped(number, offset, size)
             except OSError as error:
                 raise write_error(self._output.name, error) from None
-        with memory:  # NumPy copies without holding the interpreter's lock.
-            parts = [np.frombuffer(buffer, np.uint8) for buffer in buffers]
-            np.concatenate(parts, out=np.frombuffer(memory, np.uint8, offset=skip))
+        # NumPy copies without holding the interpreter's lock.
+        np.concatenate([np.frombuffer(buffer, np.uint8) for buffer in buffers], out=window)
         return True
 
     def _put(self, buffers: Buffers, offset: int) -> None:
