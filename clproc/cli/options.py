@@ -153,10 +153,19 @@ overwrite_option = click.option(
     "-y", "--overwrite", is_flag=True, help="Replace an output that exists."
 )
 
+
+def _device(device: str) -> str:
+    """The drivers load while the command imports what it needs."""
+    from clproc.device.unlocked import loading_drivers
+
+    loading_drivers()
+    return device
+
+
 device_option = option_group(
     "The device",
     "device",
-    lambda device: device,
+    _device,
     click.Option(
         ["--device"],
         default="auto",

@@ -60,13 +60,17 @@ def run(
     outputs = [] if output is None else [output]
     check_report_files(reporting, [input], outputs)
 
-    from clproc.media.opening import refuse_inputs
     from clproc.pipeline.engine import Engine
+
+    messages = console.messages()
+    engine = Engine(device, messages)
+    engine.start()
+
+    from clproc.media.opening import refuse_inputs
     from clproc.pipeline.job import Job
     from clproc.pipeline.report import Report
     from clproc.pipeline.run import Prepared, explain_job, run_job
 
-    messages = console.messages()
     started = time.monotonic()
     device_name: str | None = None
     written = 0
@@ -100,7 +104,6 @@ def run(
             write_report(reporting.report, report.to_json())
 
     try:
-        engine = Engine(device, messages)
         recipe = chain.read()
         read = recipe.files()
         check_report_files(reporting, read, [])

@@ -15,6 +15,7 @@ from clproc.device.listing import device_name, is_gpu
 from clproc.device.runtime import cl
 from clproc.device.slots import CopiedSlot, MappedSlot, Slot
 from clproc.device.spares import Spares
+from clproc.device.unlocked import new_context
 from clproc.errors import ClprocError, UsageError
 from clproc.plan import foreign
 from clproc.plan.calls import Cube, Table
@@ -42,6 +43,12 @@ def _target(device: cl.Device, form: str) -> Target:
     return Target(1, group, local_bytes, bool(device.image_support), False, parameter_bytes)
 
 
+def _context(device: cl.Device) -> cl.Context:
+    if handle := new_context(device.int_ptr):
+        return cl.Context.from_int_ptr(handle, retain=False)
+    return cl.Context([device])  # which meets the same refusal, and names it
+
+
 class Device:
     """Any number of jobs may use it at once."""
 
@@ -54,7 +61,7 @@ class Device:
         own_form = "gpu" if self.is_gpu else "cpu"
         self.target = _target(device, form or os.environ.get("CLPROC_KERNEL_FORM") or own_form)
         with self.failures():
-            self.context = cl.Context([device])
+            self.context = _context(device)
             self._queue = cl.CommandQueue(self.context)
         self._building, self._keeping = threading.Lock(), threading.Lock()
         self._programs: OrderedDict[str, cl.Program] = OrderedDict()

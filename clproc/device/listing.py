@@ -7,6 +7,7 @@ from typing import Literal
 
 from clproc.device.cpu_model import name_unknown_cpu
 from clproc.device.runtime import cl
+from clproc.device.unlocked import loading_drivers
 
 # Platforms that are only started when no GPU will do, since each starts a thread a core.
 _CPU_PLATFORMS = ("Portable Computing Language", "Intel(R) OpenCL", "Intel(R) CPU Runtime")
@@ -35,14 +36,26 @@ def is_gpu(device: cl.Device) -> bool:
 
 def list_devices() -> Iterator[Listed]:
     """Starts the CPU runtimes only when the caller reads past the GPUs."""
+    yield from (gpus := list_gpus())
+    yield from (listed for listed in _ranked(_platforms()) if listed not in gpus)
+
+
+def list_gpus() -> list[Listed]:
+    """A CPU runtime may drive a card too, but is asked only where no other driver has one."""
+    own = [platform for platform in _platforms() if platform.name not in _CPU_PLATFORMS]
+    return _gpus_of(own) or _gpus_of(_platforms())
+
+
+def _gpus_of(platforms: Iterable[cl.Platform]) -> list[Listed]:
+    return [listed for listed in _ranked(platforms) if listed.kind == "gpu"]
+
+
+def _platforms() -> list[cl.Platform]:
+    loading_drivers().join()
     try:
-        platforms = cl.get_platforms()
+        return list(cl.get_platforms())
     except cl.LogicError:  # how the loader says that there is no driver
-        return
-    early = _ranked(platform for platform in platforms if platform.name not in _CPU_PLATFORMS)
-    gpus = [listed for listed in early if listed.kind == "gpu"]
-    yield from gpus
-    yield from (listed for listed in _ranked(platforms) if listed not in gpus)
+        return []
 
 
 def _ranked(platforms: Iterable[cl.Platform]) -> list[Listed]:

@@ -2,23 +2,22 @@
 
 import threading
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
+from clproc.device.choice import choose_device
+from clproc.device.context import Device
 from clproc.errors import ClprocError
 from clproc.messages import Messages
 from clproc.pipeline.recent import Recent
-
-if TYPE_CHECKING:
-    from clproc.device.context import Device
 
 
 class Engine:
     """Keeps one context, with its kernels, tables and slots, for any number of jobs."""
 
-    def __init__(self, device: "str | Device", messages: Messages) -> None:
+    def __init__(self, device: str | Device, messages: Messages) -> None:
         """`device` is what `--device` says, or a device that is open already."""
         self._request, self._messages = device, messages
         self._lock = threading.Lock()
+        self._started = not isinstance(device, str)
         self.pictures, self.plans = Recent(), Recent()
 
     def start(self) -> None:
@@ -28,14 +27,12 @@ class Engine:
             with suppress(ClprocError):
                 _ = self.device
 
-        if isinstance(self._request, str):
+        if not self._started:
+            self._started = True
             threading.Thread(target=attempt, daemon=True).start()
 
     @property
-    def device(self) -> "Device":
-        from clproc.device.choice import choose_device
-        from clproc.device.context import Device
-
+    def device(self) -> Device:
         with self._lock:
             if isinstance(self._request, str):
                 self._request = Device(choose_device(self._request, self._messages))

@@ -84,6 +84,7 @@ def test_an_unknown_device_is_wrong_usage_and_the_known_are_named(machine, wante
 def test_a_cpu_runtime_is_not_started_when_a_gpu_works(machine):
     machine(cpu_runtime := pocl(), Platform("NVIDIA CUDA", device("H100")))
     assert choose_device("auto", Messages()).name == "H100"
+    assert [gpu.name for gpu in choice.working_devices("auto", Messages())] == ["H100"]
     assert not cpu_runtime.started
 
 

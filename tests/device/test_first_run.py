@@ -126,3 +126,23 @@ def test_runs_leave_no_growing_pile_in_the_cache(clproc, tmp_path):
 
     run_and_age()
     assert run_and_age() == run_and_age()
+
+
+def test_no_variable_is_added_while_the_drivers_load(clproc, tmp_path):
+    """Adding one may move the table that a driver's thread is reading."""
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\n"
+        "def watch(event, arguments):\n"
+        "    if event == 'ctypes.dlsym' and arguments[1] == 'clGetPlatformIDs':\n"
+        "        print('loading', file=sys.stderr)\n"
+        "    elif event == 'os.putenv' and arguments[0] not in os.environb:\n"
+        "        print(arguments[0].decode(), file=sys.stderr)\n"
+        "sys.addaudithook(watch)\n"
+    )
+    path = os.pathsep.join([str(tmp_path), *sys.path])
+    unset = ("env", "-u", "OPENBLAS_MAIN_FREE")
+    result = clproc(*BRIGHTEN, under=unset, PYTHONPATH=path)
+    before, loading, after = result.stderr.decode().partition("loading")
+    assert (result.returncode, loading) == (0, "loading")
+    assert "POCL_CACHE_DIR" in before
+    assert set(after.split()) <= {"POCL_EXTRA_BUILD_FLAGS"}  # set once they have loaded

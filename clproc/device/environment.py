@@ -1,0 +1,42 @@
+"""The environment that PyOpenCL and the drivers read only once."""
+
+import os
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from clproc.device.cache import cache_folder, pocl_folder
+
+
+def pyopencl_folder() -> str:
+    """Found without importing it."""
+    spec = find_spec("pyopencl")
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError("No module named 'pyopencl'", name="pyopencl")
+    return os.path.dirname(spec.origin)
+
+
+@cache
+def set_environment() -> None:
+    defaults = {
+        "POCL_CACHE_DIR": str(pocl_folder()),
+        "CUDA_CACHE_PATH": str(cache_folder() / "nvidia"),
+        # NVIDIA opens eight channels to the card by default, and each slows the start and the exit.
+        "CUDA_DEVICE_MAX_CONNECTIONS": "2",
+        # PyOpenCL's own caches crash on an unusable folder, and the drivers keep their own.
+        "PYOPENCL_NO_CACHE": "1",
+        # Clang prints its count of warnings straight to stderr.
+        "PYOPENCL_BUILD_OPTIONS": "-w",
+        # To sort the platforms, the loader would start every driver's devices.
+        "OCL_ICD_PLATFORM_SORT": "none",
+        # NumPy would add this as it loads, and adding one can crash a driver that is reading them.
+        "OPENBLAS_MAIN_FREE": "1",
+    }
+    for name, value in defaults.items():
+        os.environ.setdefault(name, value)
+    os.environ["PYOPENCL_HOME"] = pyopencl_folder()  # where its loader looks for the PoCL from pip
+
+    # PoCL links each kernel with -lc, -lm and -lgcc, and aborts if their development packages are
+    # missing, though the process already has all that a kernel calls. The stubs are searched last.
+    searched = [os.environ.get("LIBRARY_PATH"), str(Path(__file__).with_name("link_stubs"))]
+    os.environ["LIBRARY_PATH"] = os.pathsep.join(filter(None, searched))
