@@ -81,7 +81,16 @@ class Conveyor:
         return self._borrow(self._device.spare_temps, size, new)
 
     def _bind(self, program: cl.Program, launch: Launch) -> _Bound:
-        kind, new = (program, launch.kernel), partial(cl.Kernel, program, launch.kernel)
+        """PyOpenCL is slow to set plain values, so a spare kernel is known by those it holds."""
+        plain = tuple((at, v) for at, v in enumerate(launch.values) if isinstance(v, bytes))
+
+        def new() -> cl.Kernel:
+            kernel = cl.Kernel(program, launch.kernel)
+            for position, value in plain:
+                kernel.set_arg(position, value)
+            return kernel
+
+        kind = program, launch.kernel, plain
         bound = _Bound(self._borrow(self._device.spare_kernels, kind, new), launch, [], [])
         for position, value in enumerate(launch.values):
             if isinstance(value, Buffer):
@@ -91,8 +100,6 @@ class Conveyor:
             elif isinstance(value, Table | Cube):
                 self._tables.append(self._device.table(value))
                 bound.kernel.set_arg(position, self._tables[-1])
-            else:
-                bound.kernel.set_arg(position, value)
         return bound
 
     def new_slot(self, sizes: tuple[int, ...]) -> Slot:

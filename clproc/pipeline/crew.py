@@ -10,20 +10,21 @@ T = TypeVar("T")
 
 
 class Task(Generic[T]):
-    __slots__ = ("arguments", "done", "error", "function", "result")
+    __slots__ = ("arguments", "done", "function", "result")
     result: T
 
     def __init__(self, function: Callable[..., T], arguments: tuple[Any, ...]) -> None:
         self.function, self.arguments = function, arguments
         self.done = False
-        self.error: BaseException | None = None
 
 
 class Crew:
     """Leaner than concurrent.futures, whose threads would also hold up an exit while blocked."""
 
     def __init__(self) -> None:
-        self._finished: SimpleQueue[Task[Any]] = SimpleQueue()
+        self._news: SimpleQueue[None] = SimpleQueue()
+        self._awaited: Task[Any] | None = None
+        self._error: BaseException | None = None
         self._threads: list[tuple[threading.Thread, SimpleQueue[Task[Any] | None]]] = []
 
     def team(self, size: int) -> Callable[..., Task[Any]]:
@@ -54,16 +55,19 @@ class Crew:
         while task := waiting.get():
             try:
                 task.result = task.function(*task.arguments)
+                task.done = True
             except BaseException as error:
-                task.error = error
-            self._finished.put(task)
+                self._error = self._error or error
+            # Waking a thread is slow, so the job is woken only for what it waits for.
+            if task is self._awaited or not task.done:
+                self._news.put(None)
 
     def wait(self, task: Task[T]) -> T:
-        while not task.done:
-            finished = self._finished.get()
-            if finished.error is not None:
-                raise finished.error
-            finished.done = True
+        self._awaited = task
+        while not task.done and self._error is None:
+            self._news.get()
+        if self._error is not None:
+            raise self._error
         return task.result
 
     def dismiss(self, patience: float | None = None) -> bool:

@@ -174,7 +174,7 @@ class Flow:
             # A runtime can abort in a kernel's first run, so no file exists before that is over.
             slot.wait()
             self._sink = self._destination.open(self._timelines.time_base)
-            busy = min(self._sink.writers + 2, self._pace.most_outputs)
+            busy = min(self._sink.writers + 1, self._pace.most_outputs)
             self._outputs = max(self._outputs, busy)
             self._write_later = self._crew.team(min(self._sink.writers, self._outputs))
         task = self._write_later(self._write, self._sink, slot, self._made, time, count)

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from math import isqrt
 
 from clproc.device.context import Device
 from clproc.media.streams import FileSource, Source
@@ -12,9 +13,9 @@ from clproc.plan.passes import Plan
 _RING_BYTES = 1 << 30
 # Handing a slot on costs about as much as reading a megabyte, so small frames share one.
 _SMALL_FRAME_BYTES, _MOST_IN_BURST = 2 << 20, 32
-_LEAST_PART_BYTES = 3 << 20
-# Pinning a slot takes about as long as this many take to pass through.
-_USES_TO_PAY = 40
+# Each part is one more task, and a job hands out only some thousands of those a second.
+_LEAST_PART_BYTES, _MOST_PARTS = 3 << 20, 3
+_CORES = os.cpu_count() or 1
 
 
 @dataclass(frozen=True)
@@ -45,19 +46,20 @@ def _burst(source: Source, device: Device, plan: Plan) -> int:
 def pace_of(source: Source, device: Device, plan: Plan, tuning: Tuning, profiled: bool) -> Pace:
     """A profile and `--depth` are about single frames, and so turn bursts off."""
     burst = 1 if profiled or tuning.depth else _burst(source, device, plan)
-    cores = os.cpu_count() or 1
     # A CPU's cores are busy with the kernels, and its cache holds few frames.
-    inputs, outputs, readers = 3, 3, min(max(cores // 2, 2), 8)
+    inputs, outputs, readers = 3, 3, min(max(_CORES // 2, 2), 8)
     if not isinstance(source, FileSource):
         inputs, readers = 4, 1
     elif device.is_gpu:
         # One thread reads a twentieth of what the bus carries.
-        readers = min(max(cores - 2, 2), 16)
-        inputs = max(3, min(9, source.frame_count // burst // _USES_TO_PAY))
-        outputs = 4 if inputs > 4 else 3
+        readers = min(max(_CORES - 2, 2), 16)
+        # Pinning costs the same for each slot, and the reading is shared among them.
+        inputs = max(2, min(max(readers, 4), isqrt(source.frame_count // burst) // 2))
+        outputs = min(inputs, 4)
     fitting = max(2, _RING_BYTES // (plan.input.frame_bytes + plan.output.frame_bytes))
     inputs, outputs = (tuning.depth or min(slots, fitting) for slots in (inputs, outputs))
-    parts = max(1, min(-(-readers // inputs), plan.input.frame_bytes // _LEAST_PART_BYTES))
+    sharing = min(round(readers / inputs), _MOST_PARTS)
+    parts = max(1, min(sharing, plan.input.frame_bytes // _LEAST_PART_BYTES))
     return Pace(
         inputs, outputs, min(readers, inputs * parts), parts, burst, tuning.depth or fitting
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal
 
 from clproc.video.pixels import PixelFormat
@@ -60,7 +61,7 @@ class VideoFormat:
     def hdr(self) -> bool:
         return self.transfer in ("smpte2084", "arib-std-b67")
 
-    @property
+    @cached_property
     def plane_bytes(self) -> tuple[int, ...]:
         return self.pixel.plane_bytes(self.width, self.height)
 
