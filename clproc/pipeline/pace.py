@@ -54,8 +54,8 @@ def pace_of(source: Source, device: Device, plan: Plan, tuning: Tuning, profiled
         # One thread reads a twentieth of what the bus carries.
         readers = min(max(_CORES - 2, 2), 16)
         # Pinning costs the same for each slot, and the reading is shared among them.
-        inputs = max(2, min(max(readers, 4), isqrt(source.frame_count // burst) // 2))
-        outputs = min(inputs, 4)
+        inputs = max(2, min(max(readers, 4), isqrt(source.frame_count // burst) // 3))
+        outputs = 4 if inputs > 12 else min(inputs, 3)
     fitting = max(2, _RING_BYTES // (plan.input.frame_bytes + plan.output.frame_bytes))
     inputs, outputs = (tuning.depth or min(slots, fitting) for slots in (inputs, outputs))
     sharing = min(round(readers / inputs), _MOST_PARTS)

@@ -110,9 +110,11 @@ def test_the_report_is_never_an_output(capfd):
 def test_jobs_share_the_memory_budget(batch, monkeypatch, memory, most):
     clips("a", "b", "c", size=(320, 240))
     inside, counts, execute = [], [], pipeline.execute
+    together = threading.Barrier(most, timeout=60)
 
     def slowly(*arguments):
         inside.append(1)
+        together.wait()
         time.sleep(0.3)
         counts.append(len(inside))
         inside.pop()

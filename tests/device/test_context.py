@@ -47,7 +47,7 @@ def test_new_values_tables_and_sizes_take_effect_with_no_rebuild(form, monkeypat
     check(*first)
     monkeypatch.setattr(cl.Program, "build", lambda *_: pytest.fail("a program was built"))
     check((67, 45), 0.7, other, 1.5, 0.9)
-    check((130, 31), 1.4, other, 0.3, 0.8)
+    check((150, 31), 1.4, other, 0.3, 0.8)
     check(*first)
 
 
