@@ -16,6 +16,7 @@ from clproc.device.context import Device
 from clproc.media.names import extension
 from clproc.messages import Messages
 from clproc.pipeline.engine import Engine
+from clproc.pipeline.pace import SHORT_FILE_BYTES
 
 
 def open_stations(request: str, memory: int, messages: Messages) -> list[Station]:
@@ -30,8 +31,14 @@ def default_jobs(items: Sequence[Item], stations: Sequence[Station]) -> int:
     cores = cores or 1
     encodes = any(item.output and not is_uncompressed(extension(item.output)) for item in items)
     if stations[0].engine.device.is_gpu and not encodes:
-        # The host is the limit, and a file system writes one file on one core.
-        return max(2 * len(stations), min(cores // 2, 5 * len(stations)))
+        # The host is the limit: a file system writes one file on one core, and a short file
+        # has a single thread.
+        are_short = all(
+            item.size <= SHORT_FILE_BYTES and is_uncompressed(extension(item.input))
+            for item in items
+        )
+        most = min(cores - 2, 10) if are_short else min(cores // 2, 5 * len(stations))
+        return max(2 * len(stations), most)
     # A CPU's kernels, and an encoder, each spread over several cores by themselves.
     return max(2 * len(stations), min(cores // 4, 8))
 

@@ -30,7 +30,8 @@ class Crew:
     def team(self, size: int) -> Callable[..., Task[Any]]:
         """Returns a function that gives `function, *arguments` to one of `size` threads.
 
-        Tasks start in order. A thread is started for each of the first tasks.
+        Tasks start in order. A thread is started for each of the first tasks. With no threads,
+        the caller does each task there and then.
         """
         waiting: SimpleQueue[Task[Any] | None] = SimpleQueue()
         unstarted = size
@@ -38,6 +39,9 @@ class Crew:
         def submit(function: Callable[..., T], *arguments: Any) -> Task[T]:
             nonlocal unstarted
             task = Task(function, arguments)
+            if not size:
+                task.result, task.done = function(*arguments), True
+                return task
             waiting.put(task)
             if unstarted:
                 unstarted -= 1

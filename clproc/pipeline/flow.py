@@ -1,6 +1,7 @@
 """Keeps frames in flight: reading, uploading, computing, downloading and writing all overlap.
 
-The calling thread enqueues all device work. Other threads read into slots and write from them.
+The calling thread enqueues all device work. Other threads read into slots and write from them,
+if the pace has any.
 """
 
 from collections import deque
@@ -176,7 +177,8 @@ class Flow:
             self._sink = self._destination.open(self._timelines.time_base)
             busy = min(self._sink.writers + 1, self._pace.most_outputs)
             self._outputs = max(self._outputs, busy)
-            self._write_later = self._crew.team(min(self._sink.writers, self._outputs))
+            writers = min(self._sink.writers, self._outputs) if self._pace.readers else 0
+            self._write_later = self._crew.team(writers)
         task = self._write_later(self._write, self._sink, slot, self._made, time, count)
         commands, self._conveyor.commands = self._conveyor.commands, []
         self._made += count

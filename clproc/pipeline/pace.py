@@ -15,6 +15,8 @@ _RING_BYTES = 1 << 30
 _SMALL_FRAME_BYTES, _MOST_IN_BURST = 2 << 20, 32
 # Each part is one more task, and a job hands out only some thousands of those a second.
 _LEAST_PART_BYTES, _MOST_PARTS = 3 << 20, 3
+# On a GPU, a file this short is over before more slots and threads have paid for themselves.
+SHORT_FILE_BYTES = 100 << 20
 _CORES = os.cpu_count() or 1
 
 
@@ -24,6 +26,7 @@ class Pace:
     outputs: int
     """Slots in each ring."""
     readers: int
+    """With none, the job's own thread reads and writes."""
     parts: int
     """How many of the readers share a frame."""
     burst: int
@@ -44,13 +47,17 @@ def _burst(source: Source, device: Device, plan: Plan) -> int:
 
 
 def pace_of(source: Source, device: Device, plan: Plan, tuning: Tuning, profiled: bool) -> Pace:
-    """A profile and `--depth` are about single frames, and so turn bursts off."""
-    burst = 1 if profiled or tuning.depth else _burst(source, device, plan)
+    """A profile and `--depth` are about single frames and their overlap, so get no short cuts."""
+    is_free = not profiled and not tuning.depth
+    burst = _burst(source, device, plan) if is_free else 1
     # A CPU's cores are busy with the kernels, and its cache holds few frames.
     inputs, outputs, readers = 3, 3, min(max(_CORES // 2, 2), 8)
     if not isinstance(source, FileSource):
         inputs, readers = 4, 1
     elif device.is_gpu:
+        size = max(plan.input.frame_bytes, plan.output.frame_bytes)
+        if is_free and source.frame_count * size <= SHORT_FILE_BYTES:
+            return Pace(1, 1, 0, 1, burst, 1)
         # One thread reads a twentieth of what the bus carries.
         readers = min(max(_CORES - 2, 2), 16)
         # Pinning costs the same for each slot, and the reading is shared among them.

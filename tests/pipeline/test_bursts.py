@@ -2,12 +2,14 @@
 
 import hashlib
 import os
+import threading
 
 import pytest
 
 from clproc.effects.chain import parse_effect
 from clproc.media import file_sink
 from clproc.messages import Messages
+from clproc.pipeline import pace
 from clproc.pipeline.engine import Engine
 from clproc.pipeline.job import Job, Tuning
 from clproc.pipeline.pace import pace_of
@@ -48,6 +50,19 @@ def test_bursts_do_not_change_the_output(clip, form, slots):
 @pytest.mark.parametrize("effect", ["grain", "tdenoise"])
 def test_effects_that_depend_on_time_get_single_frames(clip, effect):
     assert written(clip, chain=[effect])[0] == 1
+
+
+@pytest.mark.parametrize("slots", ["map", "copy"])
+@pytest.mark.parametrize("chain", [CHAIN, ["tdenoise"]])
+def test_on_a_gpu_a_short_file_takes_no_threads_and_gives_the_same(clip, monkeypatch, chain, slots):
+    monkeypatch.setattr(device(None), "is_gpu", True)
+    started, start = [], threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", lambda it: started.append(it) or start(it))
+    alone = written(clip, chain=chain, slots=slots)
+    assert not started
+    monkeypatch.setattr(pace, "SHORT_FILE_BYTES", 0)
+    assert written(clip, chain=chain, slots=slots) == alone
+    assert started
 
 
 @pytest.mark.parametrize("room", [0, 1 << 60])
