@@ -26,6 +26,15 @@ def test_denoisers_match_ffmpeg_at_its_best_strength(score, sigma):
     assert score(clip(), sigma, in_memory).met
 
 
+@pytest.mark.parametrize(("patch", "search"), [(3, 5), (5, 5), (7, 15), (9, 21)])
+def test_nlmeans_keeps_its_strength_at_other_sizes(patch, search):
+    def luma_psnr(effect):
+        return clean.psnr(in_memory(clean.noisy(10), effect, clean.size))[0]
+
+    clean = Clip(tuple(plane[:1] for plane in clip().planes))
+    assert luma_psnr(f"nlmeans:10,patch={patch},search={search}") > luma_psnr("nlmeans:10") - 0.6
+
+
 def test_deinterlace_is_as_good_as_bwdif():
     assert quality.deinterlace_score(clip(), in_memory).met
 

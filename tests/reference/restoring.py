@@ -34,7 +34,8 @@ def nlmeans(frame, strength, patch, search):
         for j, i in itertools.product(range(search), repeat=2):
             d = squares((views[j, i] - centre) ** 2, patch).mean((2, 3)) / (2 * variance)
             r = math.hypot(i - reach, j - reach) / reach
-            weight = np.maximum(1 - (d - 0.35) * (0.05 + 0.75 * r), 0) if r else 1.5
+            slope = (0.05 + 0.75 * r) * reach / 4 * (patch / 5) ** 0.4
+            weight = np.maximum(1 - (d - 0.35) * slope, 0) if r else 1.5
             total, weights = total + weight * views[j, i][edge:-edge, edge:-edge], weights + weight
         means = lee(np.pad(total / weights, 2, "edge"), 0.033 * variance)
         return lee(np.pad(means, 6, "edge"), 0.019 * variance, 3)

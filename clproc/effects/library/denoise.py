@@ -18,13 +18,12 @@ _TOGETHER = 3
 _REMNANTS = {1: 0.033, 3: 0.019}
 
 
-def _weight_lines(search: int, noise: float) -> Table:
-    """For each offset, the weight of an equal patch, and how it falls with their distance.
-
-    `noise` is the distance between patches that differ by noise alone.
-    """
+def _weight_lines(patch: int, search: int, variance: float) -> Table:
+    """For each offset, the weight of an equal patch, and how it falls with their distance."""
+    noise = 2 * patch**2 * variance  # the distance between patches that differ by noise alone
     away = np.hypot(*np.meshgrid(*[np.linspace(-1, 1, search)] * 2))
-    slopes = 0.05 + 0.75 * away
+    # With more candidates, and with surer distances, it pays to be stricter.
+    slopes = (0.05 + 0.75 * away) * (search - 1) / 8 * (patch / 5) ** 0.4
     starts = 1 + 0.35 * slopes
     starts[search // 2, search // 2] = 1.5
     lines = np.stack([starts, slopes / noise], axis=-1)
@@ -59,7 +58,7 @@ def nlmeans(clip: Clip, strength: float, patch: int, search: int) -> Picture:
 
     def denoised(plane: Plane, place: int) -> Plane:
         variance = _noise_variance(picture, place, strength)
-        lines = _weight_lines(search, 2 * patch**2 * variance)
+        lines = _weight_lines(patch, search, variance)
         files, reach = ("strips.cl", "effects/nlmeans.cl"), patch // 2 + search // 2
         call = Call(files, "nlmeans_strips", Const(patch), search, lines)
         means = prepared_window(call, [plane], (reach + -search % _TOGETHER, reach))
