@@ -37,7 +37,9 @@ def default_jobs(items: Sequence[Item], stations: Sequence[Station]) -> int:
             item.size <= SHORT_FILE_BYTES and is_uncompressed(extension(item.input))
             for item in items
         )
-        most = min(cores - 2, 10) if are_short else min(cores // 2, 5 * len(stations))
+        most = (
+            min(cores - 2, 10 * len(stations)) if are_short else min(cores // 2, 5 * len(stations))
+        )
         return max(2 * len(stations), most)
     # A CPU's kernels, and an encoder, each spread over several cores by themselves.
     return max(2 * len(stations), min(cores // 4, 8))

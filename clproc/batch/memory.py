@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from clproc.pipeline.job import Tuning
+from clproc.pipeline.job import Job
 from clproc.pipeline.pace import pace_of
 from clproc.pipeline.run import Prepared
 
@@ -25,9 +25,11 @@ def host_memory() -> int:
     return min(sizes)
 
 
-def device_bytes(prepared: Prepared, tuning: Tuning) -> int:
+def device_bytes(prepared: Prepared, job: Job) -> int:
     plan = prepared.plan
-    pace = pace_of(prepared.source, prepared.device, plan, tuning, profiled=False)
+    pace = pace_of(
+        prepared.source, prepared.device, plan, job.tuning, bool(job.profile or job.trace)
+    )
     temps = sum(temp.size * temp.frames for temp in plan.temps)
     rings = pace.inputs * plan.input.frame_bytes + pace.outputs * plan.output.frame_bytes
     return pace.burst * (rings + temps)

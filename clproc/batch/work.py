@@ -50,7 +50,7 @@ class Station:
     @contextmanager
     def admitting(self, prepared: Prepared, job: Job) -> Iterator[None]:
         """A GPU's slots have a pinned side, so frames count against the host as well."""
-        frames = device_bytes(prepared, job.tuning)
+        frames = device_bytes(prepared, job)
         with self._device.taking(frames), self._host.taking(frames + codec_bytes(prepared)):
             yield
 

@@ -155,10 +155,12 @@ overwrite_option = click.option(
 
 
 def _device(device: str) -> str:
-    """The drivers load while the command imports what it needs."""
+    """The drivers load while the command imports what it needs, unless no work is done here."""
     from clproc.device.unlocked import loading_drivers
 
-    loading_drivers()
+    given = click.get_current_context().params
+    if not given.get("dry_run") and not given.get("scheduler"):
+        loading_drivers()
     return device
 
 

@@ -1,11 +1,14 @@
 """Turns the signals that ask a program to stop into KeyboardInterrupt on the main thread."""
 
+import os
 import signal
+import threading
 import time
 from types import FrameType
 
 EXIT_STATUS = 130
 _CLEANUP_SECONDS = 3.0
+_PYOPENCL_IMPORT = ("pyopencl", "<module>")
 
 _raised_at: float | None = None
 
@@ -23,8 +26,18 @@ def interrupted() -> bool:
     return _raised_at is not None
 
 
+def _is_pyopencl_loading(frame: FrameType | None) -> bool:
+    while frame and (frame.f_globals.get("__name__"), frame.f_code.co_name) != _PYOPENCL_IMPORT:
+        frame = frame.f_back
+    return frame is not None
+
+
 def _interrupt(number: int, frame: FrameType | None) -> None:
     global _raised_at
+    # An exception while PyOpenCL's extension loads aborts the process, so the signal comes again.
+    if _is_pyopencl_loading(frame):
+        threading.Timer(0.01, os.kill, (os.getpid(), number)).start()
+        return
     # A second Ctrl-C must not cut short the removal of temporary files, unless that is stuck.
     if _raised_at is None or time.monotonic() - _raised_at > _CLEANUP_SECONDS:
         _raised_at = time.monotonic()

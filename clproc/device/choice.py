@@ -1,10 +1,11 @@
 """Turns `--device` into devices that are known to work."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from clproc.device.cache import cache_folder
 from clproc.device.drivers import install_advice
-from clproc.device.listing import Listed, device_name, is_gpu, list_devices, list_gpus
+from clproc.device.listing import Listed, device_name, is_gpu, list_devices, makers_gpus
 from clproc.device.probe import find_fault
 from clproc.device.runtime import cl
 from clproc.errors import NoDeviceError, UsageError
@@ -26,7 +27,8 @@ def working_devices(request: str, messages: Messages) -> list[cl.Device]:
         return [best.device]
     # A card that two drivers offer is still one card.
     cards: dict[tuple[str, int], cl.Device] = {}
-    for listed in list_gpus():
+    usual = makers_gpus()
+    for listed in usual if best in usual else _gpus():
         if fault := find_fault(listed):
             messages.warn(_passed_over(listed, fault, best))
         else:
@@ -51,7 +53,7 @@ def _candidates(request: str) -> Iterable[Listed]:
     if request == "auto":
         return list_devices()
     if request == "gpu":
-        return list_gpus()
+        return _gpus()
     if request == "cpu":
         return (listed for listed in list_devices() if listed.kind == "cpu")
     everything = list(list_devices())
@@ -63,6 +65,10 @@ def _candidates(request: str) -> Iterable[Listed]:
         known = ", ".join(f"{index} ({listed.name})" for index, listed in enumerate(everything))
         raise UsageError(f"there is no device {request!r}; choose auto, gpu, cpu, {known}")
     return matches
+
+
+def _gpus() -> Iterator[Listed]:
+    return takewhile(lambda listed: listed.kind == "gpu", list_devices())
 
 
 def _passed_over(broken: Listed, fault: str, chosen: Listed) -> str:

@@ -36,18 +36,14 @@ def is_gpu(device: cl.Device) -> bool:
 
 def list_devices() -> Iterator[Listed]:
     """Starts the CPU runtimes only when the caller reads past the GPUs."""
-    yield from (gpus := list_gpus())
+    yield from (gpus := makers_gpus())
     yield from (listed for listed in _ranked(_platforms()) if listed not in gpus)
 
 
-def list_gpus() -> list[Listed]:
-    """A CPU runtime may drive a card too, but is asked only where no other driver has one."""
-    own = [platform for platform in _platforms() if platform.name not in _CPU_PLATFORMS]
-    return _gpus_of(own) or _gpus_of(_platforms())
-
-
-def _gpus_of(platforms: Iterable[cl.Platform]) -> list[Listed]:
-    return [listed for listed in _ranked(platforms) if listed.kind == "gpu"]
+def makers_gpus() -> list[Listed]:
+    """Without those that a CPU runtime drives, as PoCL can."""
+    makers = (platform for platform in _platforms() if platform.name not in _CPU_PLATFORMS)
+    return [listed for listed in _ranked(makers) if listed.kind == "gpu"]
 
 
 def _platforms() -> list[cl.Platform]:

@@ -1,10 +1,12 @@
 """Judges a device by running a kernel in a child process, since a broken runtime may abort."""
 
+import atexit
 import os
 import shutil
 import signal
 import subprocess
 import sys
+import threading
 import zlib
 from contextlib import suppress
 from functools import cache
@@ -13,6 +15,8 @@ from clproc.device.cache import cache_folder
 from clproc.device.listing import Listed
 
 _TIME_LIMIT = 60
+_trials: "set[subprocess.Popen[str]]" = set()
+_changing = threading.Lock()
 
 
 @cache
@@ -31,21 +35,44 @@ def find_fault(listed: Listed) -> str | None:
 
 
 def _run_trial(listed: Listed) -> str | None:
-    try:
-        child = subprocess.run(
+    with _changing:
+        child = subprocess.Popen(
             [sys.executable, "-P", "-m", "clproc.device.trial", repr(listed)],
             # A cached kernel would pass without the compiler and linker being tried.
             env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "POCL_KERNEL_CACHE": "0"},
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
             text=True,
             errors="replace",
-            timeout=_TIME_LIMIT,
             start_new_session=True,  # or Ctrl-C would look like a broken device
         )
-    except subprocess.TimeoutExpired:
-        return f"a test kernel did not finish in {_TIME_LIMIT} s"
-    return _cause(child.stderr, child.returncode) if child.returncode else None
+        _trials.add(child)
+    with child:
+        try:
+            _, log = child.communicate(timeout=_TIME_LIMIT)
+        except subprocess.TimeoutExpired:
+            return f"a test kernel did not finish in {_TIME_LIMIT} s"
+        finally:
+            with _changing:
+                _end(child)
+                _trials.remove(child)
+    return _cause(log, child.returncode) if child.returncode else None
+
+
+def _end(child: "subprocess.Popen[str]") -> None:
+    if child.poll() is None:
+        with suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)
+        child.wait()
+
+
+@atexit.register
+def _end_trials() -> None:
+    """The lock is kept, so that no thread takes this for a fault and tries the next device."""
+    _changing.acquire()
+    for child in _trials:
+        _end(child)
 
 
 def _cause(log: str, status: int) -> str:

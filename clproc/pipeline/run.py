@@ -137,4 +137,5 @@ def explain_job(job: Job, engine: Engine, messages: Messages) -> str:
         slots = "mapped" if is_mapped(device, job.tuning) else "copied"
         pace = pace_of(prepared.source, device, plan, job.tuning, job.profile)
         depth = pace.inputs * pace.burst
-        return f"device  {device.name}; {depth} frames in flight, planes {slots}\n{explain(plan)}"
+        frames = f"{depth} frame{'s' * (depth != 1)}"
+        return f"device  {device.name}; {frames} in flight, planes {slots}\n{explain(plan)}"

@@ -124,6 +124,15 @@ def test_a_batch_gets_each_working_card_once(machine):
     assert [id(one) for one in working_devices("1", messages)] == [id(twins[1])]
 
 
+@pytest.mark.parametrize("wanted", ["auto", "gpu"])
+def test_a_card_whose_own_driver_is_broken_may_work_through_pocl(machine, wanted):
+    machine(
+        Platform("NVIDIA CUDA", device("H100", fault="no compiler")),
+        Platform("Portable Computing Language", card := device("H100"), device("Xeon", CPU)),
+    )
+    assert list(map(id, working_devices(wanted, Messages()))) == [id(card)]
+
+
 def test_a_batch_without_a_gpu_gets_the_cpu_once(machine):
     machine(pocl(), Platform("Intel(R) OpenCL", device("Xeon Gold", CPU)))
     assert len(working_devices("auto", Messages())) == 1

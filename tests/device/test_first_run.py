@@ -17,6 +17,8 @@ ROOT = Path(__file__).parents[2]
 CLIP = ROOT / "samples" / "clip.y4m"
 BRIGHTEN = ["run", CLIP, "-o", "-", "-q", "-e", "procamp:0.1"]
 BROKEN_COMPILER = {"PYOPENCL_BUILD_OPTIONS": "-Dvalues=1"}
+SAY_LOADING = """if event == "ctypes.dlsym" and arguments[1] == "clGetPlatformIDs":
+        print("loading", file=sys.stderr)"""
 
 needs_pocl = pytest.mark.skipif(
     not any("PoCL" in listed.driver for listed in list_devices()), reason="needs PoCL"
@@ -47,6 +49,21 @@ def linker(tmp_path):
         return {"COMPILER_PATH": tmp_path, "CLPROC_DEVICE": "pocl"}
 
     return replace
+
+
+@pytest.fixture
+def hook(tmp_path):
+    """Gives the environment in which Python runs these statements at every audit event."""
+
+    def install(statements):
+        (tmp_path / "sitecustomize.py").write_text(
+            "import atexit, os, signal, sys, time\n"
+            f"def watch(event, arguments):\n    {statements}\n"
+            "sys.addaudithook(watch)\n"
+        )
+        return {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+
+    return install
 
 
 def assert_brightened(result):
@@ -128,21 +145,44 @@ def test_runs_leave_no_growing_pile_in_the_cache(clproc, tmp_path):
     assert run_and_age() == run_and_age()
 
 
-def test_no_variable_is_added_while_the_drivers_load(clproc, tmp_path):
+def test_no_variable_is_added_while_the_drivers_load(clproc, hook):
     """Adding one may move the table that a driver's thread is reading."""
-    (tmp_path / "sitecustomize.py").write_text(
-        "import os, sys\n"
-        "def watch(event, arguments):\n"
-        "    if event == 'ctypes.dlsym' and arguments[1] == 'clGetPlatformIDs':\n"
-        "        print('loading', file=sys.stderr)\n"
-        "    elif event == 'os.putenv' and arguments[0] not in os.environb:\n"
-        "        print(arguments[0].decode(), file=sys.stderr)\n"
-        "sys.addaudithook(watch)\n"
+    watching = hook(
+        f"""{SAY_LOADING}
+    elif event == "os.putenv" and arguments[0] not in os.environb:
+        print(arguments[0].decode(), file=sys.stderr)"""
     )
-    path = os.pathsep.join([str(tmp_path), *sys.path])
-    unset = ("env", "-u", "OPENBLAS_MAIN_FREE")
-    result = clproc(*BRIGHTEN, under=unset, PYTHONPATH=path)
+    result = clproc(*BRIGHTEN, under=("env", "-u", "OPENBLAS_MAIN_FREE"), **watching)
     before, loading, after = result.stderr.decode().partition("loading")
     assert (result.returncode, loading) == (0, "loading")
     assert "POCL_CACHE_DIR" in before
     assert set(after.split()) <= {"POCL_EXTRA_BUILD_FLAGS"}  # set once they have loaded
+
+
+def test_a_dry_run_loads_no_driver(clproc, hook):
+    result = clproc("batch", CLIP, "--discard", "--dry-run", **hook(SAY_LOADING))
+    assert (result.returncode, result.stderr) == (0, b"")
+
+
+def test_a_signal_while_pyopencl_loads_waits_until_it_has(clproc, hook):
+    signalling = hook(
+        """if event == "import" and arguments[0] == "pyopencl._cl":
+        signal.raise_signal(signal.SIGTERM)
+        atexit.register(lambda: print("pyopencl" in sys.modules))"""
+    )
+    result = clproc("run", CLIP, "--discard", **signalling)
+    assert (result.returncode, result.stdout.split()[0]) == (130, b"True")
+
+
+def test_an_early_error_leaves_no_trial_running(clproc, hook, tmp_path):
+    stalling = hook(
+        f"""mark = {str(tmp_path / "pid")!r}
+    if event == "import" and "clproc.device.trial" in sys.orig_argv:
+        os.symlink(str(os.getpid()), mark)
+        time.sleep(60)
+    while event == "import" and arguments[0] == "clproc.pipeline.run" and not os.path.islink(mark):
+        time.sleep(0.01)"""
+    )
+    assert clproc(*BRIGHTEN, "-e", "nosuch", **stalling).returncode == 2
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(os.readlink(tmp_path / "pid")), 0)
