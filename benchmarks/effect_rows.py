@@ -27,13 +27,11 @@ _EMBOSS = "-1 0 0 0 1 0 0 0 1"
 _LUMA_ONLY = "threshold1=0:threshold2=0"
 _LOGO = "null[video];movie=samples/logo.png,format=yuva420p{}[logo];[video][logo]{}=x=64:y=64"
 
-_PLACEBO_GRADE = placebo(f"{_PLACEBO_PROCAMP}:lut={{lut33}}:lut_type=native")
 GRADE = Row(
     "grade",
     f"{_PROCAMP} -e lut3d:{{lut33}} -e unsharp:0.8",
     in_rgb("lut3d={lut33}", EQ, UNSHARP)
-    + _PLACEBO_GRADE
-    + (Peer("vulkan", _PLACEBO_GRADE[0].work),),
+    + placebo(f"{_PLACEBO_PROCAMP}:lut={{lut33}}:lut_type=native"),
 )
 """libplacebo has no unsharp mask, so there the peer does less than clproc."""
 

@@ -61,7 +61,9 @@ def gpu(*graphs: str) -> tuple[Peer, ...]:
 
 
 def placebo(options: str) -> tuple[Peer, ...]:
-    return (Peer("libplacebo", f"libplacebo={options}:dithering=none:format={{out}}"),)
+    """It can move frames itself, or leave that to ffmpeg. Which is faster varies."""
+    graph = f"libplacebo={options}:dithering=none:format={{out}}"
+    return Peer("libplacebo", graph), Peer("vulkan", graph)
 
 
 def opencv(operation: str) -> tuple[Peer, ...]:
