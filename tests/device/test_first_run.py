@@ -174,6 +174,15 @@ def test_a_signal_while_pyopencl_loads_waits_until_it_has(clproc, hook):
     assert (result.returncode, result.stdout.split()[0]) == (130, b"True")
 
 
+def test_a_signal_that_lands_in_a_finaliser_is_not_lost(clproc, hook):
+    signalling = hook(
+        """if event == "import" and arguments[0] == "clproc.pipeline.run":
+        type("Doomed", (), {"__del__": lambda _: signal.raise_signal(signal.SIGTERM)})()"""
+    )
+    result = clproc("run", CLIP, "--discard", **signalling)
+    assert (result.returncode, result.stderr) == (130, b"error: interrupted\n")
+
+
 def test_an_early_error_leaves_no_trial_running(clproc, hook, tmp_path):
     stalling = hook(
         f"""mark = {str(tmp_path / "pid")!r}
