@@ -9,8 +9,6 @@ from typing import BinaryIO
 _HEAD_BYTES = 64
 _SAMPLE_BYTES = 4096
 _SMALL_BYTES = 4 << 20
-# The samples within this many bytes of the start are read in one call.
-_NEAR_BYTES = (256 << 10) + _SAMPLE_BYTES
 # How coarsely a copy may keep a time, in nanoseconds: NTFS, scp, exFAT, tar and FAT.
 _TICKS = (100, 1000, 10**7, 10**9, 2 * 10**9)
 
@@ -78,11 +76,7 @@ def _head(file: BinaryIO) -> str:
 
 
 def _samples(file: BinaryIO, spans: list[tuple[int, int]]) -> str:
-    near = os.pread(file.fileno(), _NEAR_BYTES, 0)
-    blocks = (
-        near[start:end] if end <= _NEAR_BYTES else os.pread(file.fileno(), end - start, start)
-        for start, end in spans
-    )
+    blocks = (os.pread(file.fileno(), end - start, start) for start, end in spans)
     return "".join(f"{zlib.crc32(block):08x}" for block in blocks)
 
 
