@@ -6,6 +6,10 @@ from typing import Literal
 Level = Literal["warning", "note", "detail"]
 
 
+def frames_text(count: int) -> str:
+    return f"{count} frame{'s' * (count != 1)}"
+
+
 class Messages:
     """Passes messages to whoever shows them, and keeps the warnings for the report."""
 

@@ -27,9 +27,7 @@ def host_memory() -> int:
 
 def device_bytes(prepared: Prepared, job: Job) -> int:
     plan = prepared.plan
-    pace = pace_of(
-        prepared.source, prepared.device, plan, job.tuning, bool(job.profile or job.trace)
-    )
+    pace = pace_of(prepared.source, prepared.device, plan, job.tuning, job.is_timed)
     temps = sum(temp.size * temp.frames for temp in plan.temps)
     rings = pace.inputs * plan.input.frame_bytes + pace.outputs * plan.output.frame_bytes
     return pace.burst * (rings + temps)

@@ -8,7 +8,7 @@ from typing import Any
 from clproc.batch.planning import Item
 from clproc.batch.traces import BatchTrace
 from clproc.batch.work import Outcome
-from clproc.messages import Messages
+from clproc.messages import Messages, frames_text
 from clproc.pipeline.flow import Progress
 from clproc.pipeline.profile import Profile
 from clproc.pipeline.report import SCHEMA, Report
@@ -74,7 +74,7 @@ class Tally:
         elif report.status == "skipped":
             self._messages.detail(f"{head}: current")
         else:
-            self._messages.note(f"{head}: {_frames(report.frames)} in {report.seconds:.2f} s")
+            self._messages.note(f"{head}: {frames_text(report.frames)} in {report.seconds:.2f} s")
 
     def summary(self) -> str:
         counts, seconds = self.counts, time.monotonic() - self._started
@@ -83,7 +83,7 @@ class Tally:
             text += f", {left} left"
         if self._frames:
             speed = f"{self._frames / seconds:.1f} frames/s"
-            text += f"; {_frames(self._frames)} in {seconds:.2f} s, {speed}"
+            text += f"; {frames_text(self._frames)} in {seconds:.2f} s, {speed}"
         return text
 
     def to_json(self, early_end: str | None) -> dict[str, Any]:
@@ -96,7 +96,3 @@ class Tally:
         seconds = round(time.monotonic() - self._started, 4)
         profile = {"profile": self.profile.to_json()} if self.profile else {}
         return {"schema": SCHEMA, "seconds": seconds, "jobs": jobs, **profile}
-
-
-def _frames(count: int) -> str:
-    return f"{count} frame{'s' * (count != 1)}"

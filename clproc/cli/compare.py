@@ -14,6 +14,7 @@ from clproc.effects.output_settings import pixel_format_parameter
 from clproc.effects.parameters import Number
 from clproc.errors import ClprocError
 from clproc.media.options import InputOptions
+from clproc.messages import frames_text
 
 if TYPE_CHECKING:
     from clproc.pipeline.job import Tuning
@@ -109,7 +110,7 @@ def _shown(metric: str, value: float) -> str:
 
 
 def _print_scores(scores: "Scores") -> None:
-    rows = [[f"{scores.frames} frame{'s' * (scores.frames != 1)}", *scores.planes, "worst frame"]]
+    rows = [[frames_text(scores.frames), *scores.planes, "worst frame"]]
     pooled = [scores.pooled(plane) for plane in scores.planes]
     for metric in _FORMATS:
         frame, value = scores.worst(metric)

@@ -14,6 +14,7 @@ from clproc.cli.report_files import check_report_files, holds_other_data, write_
 from clproc.effects.output_settings import Settings
 from clproc.errors import ClprocError, OutputClosed, UsageError
 from clproc.media.options import InputOptions
+from clproc.messages import frames_text
 
 if TYPE_CHECKING:
     from clproc.pipeline.job import Tuning
@@ -139,5 +140,5 @@ def run(
     if reporting.profile and report.profile is not None:
         console.print(report.profile.table())
     speed = f"{report.frames / report.seconds:.1f} frames/s on {report.device}"
-    frames = f"{report.frames} frame{'s' * (report.frames != 1)}"
+    frames = frames_text(report.frames)
     messages.note(f"{output or input}: {frames} in {report.seconds:.2f} s, {speed}")

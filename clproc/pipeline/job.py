@@ -28,3 +28,7 @@ class Job:
     tuning: Tuning = field(default_factory=Tuning)
     profile: bool = False
     trace: str | None = None
+
+    @property
+    def is_timed(self) -> bool:
+        return bool(self.profile or self.trace)

@@ -39,8 +39,7 @@ def is_mapped(device: Device, tuning: Tuning) -> bool:
     return tuning.slots == "map" or (tuning.slots == "auto" and device.shares_memory)
 
 
-def _burst(source: Source, device: Device, plan: Plan) -> int:
-    size = max(plan.input.frame_bytes, plan.output.frame_bytes)
+def _burst(source: Source, device: Device, plan: Plan, size: int) -> int:
     if not isinstance(source, FileSource) or not plan.bursts or size >= _SMALL_FRAME_BYTES:
         return 1
     return min((12 << 20 if device.is_gpu else 3 << 20) // size, _MOST_IN_BURST, source.frame_count)
@@ -49,13 +48,13 @@ def _burst(source: Source, device: Device, plan: Plan) -> int:
 def pace_of(source: Source, device: Device, plan: Plan, tuning: Tuning, profiled: bool) -> Pace:
     """A profile and `--depth` are about single frames and their overlap, so get no short cuts."""
     is_free = not profiled and not tuning.depth
-    burst = _burst(source, device, plan) if is_free else 1
+    size = max(plan.input.frame_bytes, plan.output.frame_bytes)
+    burst = _burst(source, device, plan, size) if is_free else 1
     # A CPU's cores are busy with the kernels, and its cache holds few frames.
     inputs, outputs, readers = 3, 3, min(max(_CORES // 2, 2), 8)
     if not isinstance(source, FileSource):
         inputs, readers = 4, 1
     elif device.is_gpu:
-        size = max(plan.input.frame_bytes, plan.output.frame_bytes)
         if is_free and source.frame_count * size <= SHORT_FILE_BYTES:
             return Pace(1, 1, 0, 1, burst, 1)
         # One thread reads a twentieth of what the bus carries.

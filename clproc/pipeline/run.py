@@ -10,7 +10,7 @@ from clproc.device.conveyor import Conveyor
 from clproc.media.describing import named_pixel
 from clproc.media.opening import open_source, plan_output
 from clproc.media.streams import Destination, Source
-from clproc.messages import Messages
+from clproc.messages import Messages, frames_text
 from clproc.pipeline.compiling import apply_chain, plan_for, program_text
 from clproc.pipeline.engine import Engine
 from clproc.pipeline.explain import explain
@@ -115,7 +115,7 @@ def run_job(
     started = perf_counter()
     profile = None
     with prepare(job, engine, messages) as prepared, admit(prepared):
-        if job.profile or job.trace:
+        if job.is_timed:
             frames, profile = _profiled(job, prepared, progress)
         else:
             frames = execute(prepared, job.tuning, None, progress)
@@ -135,7 +135,6 @@ def explain_job(job: Job, engine: Engine, messages: Messages) -> str:
     with prepare(replace(job, overwrite=True), engine, messages) as prepared:
         device, plan = prepared.device, prepared.plan
         slots = "mapped" if is_mapped(device, job.tuning) else "copied"
-        pace = pace_of(prepared.source, device, plan, job.tuning, job.profile)
-        depth = pace.inputs * pace.burst
-        frames = f"{depth} frame{'s' * (depth != 1)}"
+        pace = pace_of(prepared.source, device, plan, job.tuning, job.is_timed)
+        frames = frames_text(pace.inputs * pace.burst)
         return f"device  {device.name}; {frames} in flight, planes {slots}\n{explain(plan)}"
