@@ -1,5 +1,8 @@
 # Every target sets up what it needs in a local virtual environment. ARGS goes to the tool.
-PYTHON ?= python3
+# The Python in .python-version, or else the default one. That is asked for outside this folder,
+# where pyenv does not insist on the version that is missing.
+WHERE := -c 'import sys; print(sys.executable)'
+PYTHON ?= "$$(python$$(cat .python-version) $(WHERE) 2>/dev/null || (cd / && python3 $(WHERE)))"
 VENV ?= .venv
 BIN := $(VENV)/bin
 

@@ -55,8 +55,8 @@ def _to_file(bench: Bench) -> Iterator[Result]:
     length = min(compared.frames * frame_bytes, _STORAGE_PROBE_BYTES)
     rates = write_rates(bench.store.folder, length)
     written = started.value * frame_bytes
-    ways = ", ".join(f"{way} {rate / 1e9:.1f}" for way, rate in rates.items())
-    note = f"GB/s: clproc {written / 1e9:.1f}; by way and threads, {ways}"
+    ways = ", ".join(f"{rate / 1e9:.1f} on {threads}" for threads, rate in rates.items())
+    note = f"GB/s: clproc {written / 1e9:.1f}; plain writes, by threads: {ways}"
     yield Figure(
         "grade/file, of the storage's rate", 100 * written / max(rates.values()), "%", note
     )

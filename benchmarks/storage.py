@@ -2,45 +2,30 @@
 
 import os
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
-
 from benchmarks.machine import CORES
-from clproc.media.huge_pages import mapped
 
 _BLOCK = 8 << 20
-_DATA = np.random.default_rng(0).integers(0, 256, _BLOCK, np.uint8)
 
 
-def write_rates(folder: Path, length: int) -> dict[str, float]:
-    """Bytes a second to a new file, by each way of writing."""
-    blocks = max(length // _BLOCK, 1)
-    ways = [("plain", _plain, threads) for threads in sorted({1, min(4, CORES)})]
-    ways += [("mapped", _mapped, threads) for threads in sorted({min(4, CORES), CORES})]
+def write_rates(folder: Path, length: int) -> dict[int, float]:
+    """Bytes a second to a new file that is flushed at its end, by the number of threads."""
+    offsets = range(0, max(length, _BLOCK), _BLOCK)
     return {
-        f"{name} on {threads}": blocks * _BLOCK / _seconds(folder, write, threads, blocks)
-        for name, write, threads in ways
+        threads: len(offsets) * _BLOCK / _seconds(folder / "storage-probe", threads, offsets)
+        for threads in sorted({1, min(4, CORES)})
     }
 
 
-def _seconds(folder: Path, write: Callable[[int, int], None], threads: int, blocks: int) -> float:
-    path = folder / "storage-probe"
+def _seconds(path: Path, threads: int, offsets: range) -> float:
+    data = os.urandom(_BLOCK)
     try:
-        with path.open("w+b") as file, ThreadPoolExecutor(threads) as pool:
+        with path.open("wb") as file, ThreadPoolExecutor(threads) as pool:
             began = time.perf_counter()
-            file.truncate(blocks * _BLOCK)
-            list(pool.map(lambda block: write(file.fileno(), block * _BLOCK), range(blocks)))
+            list(pool.map(lambda offset: os.pwrite(file.fileno(), data, offset), offsets))
+            os.fsync(file)
             return time.perf_counter() - began
     finally:
         path.unlink(missing_ok=True)
-
-
-def _plain(descriptor: int, offset: int) -> None:
-    os.pwrite(descriptor, _DATA.data, offset)
-
-
-def _mapped(descriptor: int, offset: int) -> None:
-    np.copyto(mapped(descriptor, offset, _BLOCK), _DATA)

@@ -69,7 +69,7 @@ INLINE bool is_contiguous(Plane p) {
     return LANES > 1 && p.walk != STRIDED && (p.group == 1 || p.group == 2 || p.group == 4);
 }
 
-INLINE LANE_CODE all_ones(Plane p) { return p.bytes == 1 ? 0xff : 0xffff; }
+INLINE LANE_CODE all_ones(Plane p) { return (LANE_CODE)(p.bytes == 1 ? 0xff : 0xffff); }
 
 // Whether all the lanes from column `x` on lie in the plane.
 INLINE bool is_inside(Plane p, int x) { return USUALLY(x >= 0 && x <= p.width - LANES); }

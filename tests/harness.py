@@ -80,6 +80,11 @@ def corpus_file(name):
     return Path(os.environ["CLPROC_CORPUS"], name)
 
 
+def opencolorio():
+    reason = "needs OpenColorIO, which has no build for Python 3.15; 3.14 runs this test"
+    return pytest.importorskip("PyOpenColorIO", reason=reason)
+
+
 def ffmpeg(*arguments, input=None):
     from imageio_ffmpeg import get_ffmpeg_exe
 

@@ -3,7 +3,6 @@
 import os
 from functools import cache
 from importlib.util import find_spec
-from pathlib import Path
 
 from clproc.device.cache import cache_folder, pocl_folder
 
@@ -25,8 +24,6 @@ def set_environment() -> None:
         "CUDA_DEVICE_MAX_CONNECTIONS": "2",
         # PyOpenCL's own caches crash on an unusable folder, and the drivers keep their own.
         "PYOPENCL_NO_CACHE": "1",
-        # Clang prints its count of warnings straight to stderr.
-        "PYOPENCL_BUILD_OPTIONS": "-w",
         # To sort the platforms, the loader would start every driver's devices.
         "OCL_ICD_PLATFORM_SORT": "none",
         # NumPy would add this as it loads, and adding one can crash a driver that is reading them.
@@ -35,8 +32,3 @@ def set_environment() -> None:
     for name, value in defaults.items():
         os.environ.setdefault(name, value)
     os.environ["PYOPENCL_HOME"] = pyopencl_folder()  # where its loader looks for the PoCL from pip
-
-    # PoCL links each kernel with -lc, -lm and -lgcc, and aborts if their development packages are
-    # missing, though the process already has all that a kernel calls. The stubs are searched last.
-    searched = [os.environ.get("LIBRARY_PATH"), str(Path(__file__).with_name("link_stubs"))]
-    os.environ["LIBRARY_PATH"] = os.pathsep.join(filter(None, searched))

@@ -1,16 +1,17 @@
 """The devices that the drivers offer: each once, and the most promising first."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from clproc.device.cpu_model import name_unknown_cpu
 from clproc.device.runtime import cl
 from clproc.device.unlocked import loading_drivers
 
 # Platforms that are only started when no GPU will do, since each starts a thread a core.
 _CPU_PLATFORMS = ("Portable Computing Language", "Intel(R) OpenCL", "Intel(R) CPU Runtime")
+_OLD_POCL = re.compile(r"PoCL [2-6]\.")
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,6 @@ def _offered(platform: cl.Platform) -> Iterator[Listed]:
         return
     seen: Counter[str] = Counter()
     for device in devices:
-        name_unknown_cpu(platform, device)
         name = device_name(device)
         vendor = platform.name.replace("Portable Computing Language", "PoCL")
         driver = f"{vendor} {device.driver_version.removeprefix(vendor).strip()}"
@@ -81,8 +81,10 @@ def _kind(device: cl.Device) -> Literal["gpu", "cpu", "other"]:
     return "cpu" if device.type & cl.device_type.CPU else "other"
 
 
-def _promise(listed: Listed) -> tuple[bool, bool, bool, int]:
+def _promise(listed: Listed) -> tuple[bool, bool, bool, int, bool]:
     """Discrete GPUs, integrated ones, CPUs, the rest. Ties keep the loader's order."""
     device, gpu = listed.device, listed.kind == "gpu"
     power = device.max_compute_units * device.max_clock_frequency if gpu else 0
-    return gpu, gpu and not device.host_unified_memory, listed.kind == "cpu", power
+    # The loader lists the system's PoCL before pip's, which is the one that clproc is tested on.
+    is_recent = not _OLD_POCL.match(listed.driver)
+    return gpu, gpu and not device.host_unified_memory, listed.kind == "cpu", power, is_recent

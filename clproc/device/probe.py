@@ -2,7 +2,6 @@
 
 import atexit
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -22,9 +21,7 @@ _changing = threading.Lock()
 @cache
 def find_fault(listed: Listed) -> str | None:
     """Why the device cannot run a kernel, or None. Only success outlives the process."""
-    # PoCL needs a linker, and a cache may be shared with a machine that has none.
-    evidence = f"{listed!r} {shutil.which('ld')}"
-    record = cache_folder() / f"works-{zlib.crc32(os.fsencode(evidence)):08x}"
+    record = cache_folder() / f"works-{zlib.crc32(os.fsencode(repr(listed))):08x}"
     if record.exists():
         return None
     fault = _run_trial(listed)

@@ -76,10 +76,7 @@ class FileSource(Source):
 
 
 class Sink(ABC):
-    """Takes frames. Nothing stands under the output's name until `finish` returns."""
-
-    writers = 1
-    """How many threads may call `write` at once. With one, the frames come in order."""
+    """Takes frames in order. Nothing stands under the output's name until `finish` returns."""
 
     @abstractmethod
     def write(self, index: int, time: int, planes: Planes) -> None:

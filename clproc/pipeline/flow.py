@@ -61,7 +61,8 @@ class Flow:
 
         self._sink: Sink | None = None
         self._writing: deque[_Writing] = deque()
-        self._outputs, self._made = pace.outputs, 0
+        self._write_later = self._crew.team(min(pace.readers, 1))
+        self._made = 0
 
     def run(self) -> int:
         """Returns the number of frames in the output. A failure leaves no output."""
@@ -159,7 +160,7 @@ class Flow:
         for timeline, moment, earlier, time in frames:
             slot = None
             if timeline == len(self._plan.segments) - 1:
-                full = len(self._writing) == self._outputs
+                full = len(self._writing) == self._pace.outputs
                 slot = self._written() if full else self._new_output()
             count = self._count_from(time)
             self._conveyor.compute(timeline, moment, earlier, self._input_at, slot, count)
@@ -175,10 +176,6 @@ class Flow:
             # A runtime can abort in a kernel's first run, so no file exists before that is over.
             slot.wait()
             self._sink = self._destination.open(self._timelines.time_base)
-            busy = min(self._sink.writers + 1, self._pace.most_outputs)
-            self._outputs = max(self._outputs, busy)
-            writers = min(self._sink.writers, self._outputs) if self._pace.readers else 0
-            self._write_later = self._crew.team(writers)
         task = self._write_later(self._write, self._sink, slot, self._made, time, count)
         commands, self._conveyor.commands = self._conveyor.commands, []
         self._made += count
@@ -189,7 +186,7 @@ class Flow:
         started = perf_counter_ns()
         sink.write_run(number, time, self._frames(slot, count))
         if self._profiler:
-            self._profiler.host("write", started, min(sink.writers, self._outputs))
+            self._profiler.host("write", started, 1)
 
     def _written(self) -> Slot:
         """Waits until the oldest frame is written, and returns its slot."""

@@ -31,8 +31,6 @@ class Pace:
     """How many of the readers share a frame."""
     burst: int
     """Frames in each slot."""
-    most_outputs: int
-    """For a sink that can keep more slots busy."""
 
 
 def is_mapped(device: Device, tuning: Tuning) -> bool:
@@ -56,7 +54,7 @@ def pace_of(source: Source, device: Device, plan: Plan, tuning: Tuning, profiled
         inputs, readers = 4, 1
     elif device.is_gpu:
         if is_free and source.frame_count * size <= SHORT_FILE_BYTES:
-            return Pace(1, 1, 0, 1, burst, 1)
+            return Pace(1, 1, 0, 1, burst)
         # One thread reads a twentieth of what the bus carries.
         readers = min(max(_CORES - 2, 2), 16)
         # Pinning costs the same for each slot, and the reading is shared among them.
@@ -66,6 +64,4 @@ def pace_of(source: Source, device: Device, plan: Plan, tuning: Tuning, profiled
     inputs, outputs = (tuning.depth or min(slots, fitting) for slots in (inputs, outputs))
     sharing = min(round(readers / inputs), _MOST_PARTS)
     parts = max(1, min(sharing, plan.input.frame_bytes // _LEAST_PART_BYTES))
-    return Pace(
-        inputs, outputs, min(readers, inputs * parts), parts, burst, tuning.depth or fitting
-    )
+    return Pace(inputs, outputs, min(readers, inputs * parts), parts, burst)

@@ -9,7 +9,7 @@ from clproc.effects.lut_files import load_lut
 from clproc.plan.dependence import dependence
 from clproc.plan.picture import Picture, Y
 from clproc.plan.stages import View
-from tests.harness import SAMPLES, expected, process, real_frames, video_of
+from tests.harness import SAMPLES, expected, opencolorio, process, real_frames, video_of
 from tests.reference.frames import rgb_to_yuv, yuv_to_rgb
 from tests.reference.lut import apply_lut
 
@@ -50,7 +50,7 @@ def test_the_table_does_to_video_what_the_chain_does(bake):
 
 
 def test_opencolorio_reads_the_table_as_clproc_does(bake):
-    ocio = pytest.importorskip("PyOpenColorIO")
+    ocio = opencolorio()
     assert bake(*GRADE) == (0, "")
     table = ocio.FileTransform(os.path.abspath("look.cube"), interpolation=ocio.INTERP_TETRAHEDRAL)
     colours = np.random.default_rng(0).random((1000, 3), np.float32)

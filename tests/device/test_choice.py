@@ -111,6 +111,13 @@ def test_a_second_cpu_driver_takes_over_without_a_warning(machine):
     assert messages.warnings == []
 
 
+def test_the_pocl_from_pip_comes_before_an_older_one_of_the_system(machine):
+    old, new = pocl(), pocl()
+    old.offered[0].driver_version, new.offered[0].driver_version = "3.1+debian", "7.2"
+    machine(old, new)
+    assert choose_device("auto", Messages()) is new.offered[0]
+
+
 def test_a_batch_gets_each_working_card_once(machine):
     twins = [device("H100"), device("H100")]
     machine(

@@ -28,7 +28,7 @@ needs_pocl = pytest.mark.skipif(
 @pytest.fixture
 def clproc(tmp_path):
     """Runs clproc with a new home, and without what importing it here put in the environment."""
-    ours = ("CLPROC_", "POCL_", "PYOPENCL_", "CUDA_CACHE_", "XDG_", "LIBRARY_PATH")
+    ours = ("CLPROC_", "POCL_", "PYOPENCL_", "CUDA_CACHE_", "XDG_")
     fresh = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
     fresh |= {"HOME": tmp_path / "a home", "TMPDIR": tmp_path}
 
@@ -37,18 +37,6 @@ def clproc(tmp_path):
         return subprocess.run(command, env=fresh | environment, cwd=ROOT, capture_output=True)
 
     return run
-
-
-@pytest.fixture
-def linker(tmp_path):
-    """Gives the environment in which PoCL's `ld` is a shell script."""
-
-    def replace(script):
-        (tmp_path / "ld").write_text(f"#!/bin/bash\n{script}\n")
-        (tmp_path / "ld").chmod(0o755)
-        return {"COMPILER_PATH": tmp_path, "CLPROC_DEVICE": "pocl"}
-
-    return replace
 
 
 @pytest.fixture
@@ -104,20 +92,15 @@ def test_success_is_remembered_and_failure_is_not(clproc):
     assert clproc("devices", **BROKEN_COMPILER).stdout == working.stdout
 
 
-@needs_pocl
-def test_a_runtime_that_aborts_is_an_error_and_no_crash(clproc, linker):
-    result = clproc(*BRIGHTEN, **linker("exit 1"))
-    assert (result.returncode, result.stdout) == (3, b"")
-    assert b"linker command failed" in result.stderr
-
-
-@needs_pocl
-def test_pocl_links_without_the_c_development_libraries(clproc, linker):
-    blind_to_the_system = linker(
-        'for word; do [[ $word =~ ^-L/(usr/)?lib && $word != *clproc* ]] || kept+=("$word"); done\n'
-        f'exec {shutil.which("ld")} -nostdlib "${{kept[@]}}"'
+def test_a_runtime_that_aborts_is_an_error_and_no_crash(clproc, hook):
+    aborting = hook(
+        """if event == "open" and str(arguments[0]).endswith("trial.cl"):
+        print("error: the runtime gives up", file=sys.stderr, flush=True)
+        os.abort()"""
     )
-    assert_brightened(clproc(*BRIGHTEN, **blind_to_the_system))
+    result = clproc(*BRIGHTEN, **aborting)
+    assert (result.returncode, result.stdout) == (3, b"")
+    assert b"the runtime gives up" in result.stderr
 
 
 @pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
@@ -127,9 +110,9 @@ def test_under_oclgrind_the_simulator_is_the_device(clproc):
 
 
 @pytest.mark.skipif(not find_spec("pocl_binary_distribution"), reason="needs the PoCL from pip")
-def test_the_driver_from_pip_works_alone_even_on_a_cpu_newer_than_it(clproc, tmp_path):
-    (tmp_path / "no drivers").mkdir()
-    assert_brightened(clproc(*BRIGHTEN, OCL_ICD_VENDORS=tmp_path / "no drivers"))
+def test_the_driver_from_pip_needs_no_other_and_no_program(clproc, tmp_path):
+    (nothing := tmp_path / "nothing").mkdir()
+    assert_brightened(clproc(*BRIGHTEN, OCL_ICD_VENDORS=nothing, PATH=nothing))
 
 
 @needs_pocl
@@ -156,7 +139,7 @@ def test_no_variable_is_added_while_the_drivers_load(clproc, hook):
     before, loading, after = result.stderr.decode().partition("loading")
     assert (result.returncode, loading) == (0, "loading")
     assert "POCL_CACHE_DIR" in before
-    assert set(after.split()) <= {"POCL_EXTRA_BUILD_FLAGS"}  # set once they have loaded
+    assert not after.split()
 
 
 def test_a_dry_run_loads_no_driver(clproc, hook):

@@ -9,9 +9,7 @@ from pathlib import Path
 
 import pytest
 
-pytestmark = pytest.mark.skipif(
-    not shutil.which("oclgrind") and not os.environ.get("CI"), reason="needs Oclgrind"
-)
+pytestmark = pytest.mark.skipif(not shutil.which("oclgrind"), reason="needs Oclgrind")
 # A prefetch and an inlined `restrict` become LLVM intrinsics that Oclgrind does not know.
 REMOVED = "-Drestrict= -D__builtin_prefetch=(void)"
 OCLGRIND = ["oclgrind", "--data-races", "--max-errors", "10", "--build-options", REMOVED]

@@ -7,6 +7,7 @@ import pytest
 from clproc.effects import lut_files
 from clproc.effects.lut_files import load_lut, write_cube
 from clproc.errors import UsageError
+from tests.harness import opencolorio
 from tests.mutations import mutations
 from tests.reference.lut import apply_lut
 
@@ -50,7 +51,7 @@ def save(tmp_path):
 
 
 def assert_agrees_with_opencolorio(path, their_copy=None):
-    ocio = pytest.importorskip("PyOpenColorIO")
+    ocio = opencolorio()
     transform = ocio.FileTransform(str(their_copy or path), interpolation=ocio.INTERP_BEST)
     processor = ocio.Config.CreateRaw().getProcessor(transform)
     expected = COLOURS.copy()
