@@ -29,7 +29,7 @@ _WARM_UP_FRAMES = 2
 _LEAST_CPU_SECONDS, _MOST_GPU_SECONDS = 3, 8
 _MARGIN = 1.15  # a trial's rate is rough
 
-Entrant = Callable[[Clip], Command]
+type Entrant = Callable[[Clip], Command]
 
 
 @dataclass(frozen=True)

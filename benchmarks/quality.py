@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from benchmarks.quality_clips import Clip, footage, panned
 
-Runner = Callable[[Clip, str, tuple[int, int]], Clip]
+type Runner = Callable[[Clip, str, tuple[int, int]], Clip]
 """Applies one of clproc's effects, which gives frames of that size."""
 
 SIZE, FRAMES = (384, 216), 16

@@ -10,7 +10,7 @@ import numpy as np
 from imageio_ffmpeg import get_ffmpeg_exe
 from numpy.typing import NDArray
 
-Codes = NDArray[np.uint8]
+type Codes = NDArray[np.uint8]
 
 
 def ffmpeg(*arguments: object, data: bytes | None = None) -> bytes:

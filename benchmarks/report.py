@@ -64,8 +64,8 @@ class Failure:
         return [self.row, f"FAILED: {self.reason}"]
 
 
-Result = Comparison | Figure | Failure
-Trials = dict[str, Pace | str]
+type Result = Comparison | Figure | Failure
+type Trials = dict[str, Pace | str]
 """Each peer's pace, or why it has none."""
 
 _HEADINGS = {

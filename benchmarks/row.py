@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 
 from benchmarks.clips import Size
 
-Backend = Literal["cpu", "opencv", "opencl", "vulkan", "cuda", "libplacebo"]
-Via = Literal["run", "batch", "pipe"]
+type Backend = Literal["cpu", "opencv", "opencl", "vulkan", "cuda", "libplacebo"]
+type Via = Literal["run", "batch", "pipe"]
 _PLUMBING = ("null", "movie", "hwupload", "hwdownload", "setparams", "setfield")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Literal
 
-Level = Literal["warning", "note", "detail"]
+type Level = Literal["warning", "note", "detail"]
 
 
 def frames_text(count: int) -> str:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 from clproc.media.descriptors import Stopped
 
-End = Callable[[], None]
+type End = Callable[[], None]
 _PATIENCE_SECONDS = 1.5
 
 

@@ -12,7 +12,7 @@ from clproc.messages import Level, Messages
 _BAR_DELAY = 0.25  # a short job never pays for importing tqdm
 _LINE_INTERVAL = 5.0
 
-Progress = Callable[[int, int | None], None]
+type Progress = Callable[[int, int | None], None]
 """Takes the count so far and the estimated total."""
 
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, override
 
 import click
 from click.shell_completion import CompletionItem
@@ -10,7 +10,7 @@ from click.shell_completion import CompletionItem
 from clproc.effects.parameters import BadValueError, Choice, Parameter, Switch
 from clproc.errors import UsageError
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+type Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 FILE_NAME = click.Path(readable=False)
 """Completes as a file. The code that opens it has the better message for a bad one."""
@@ -22,11 +22,13 @@ _headings: dict[click.Parameter, str] = {}
 class Command(click.Command):
     """Lists its options under headings, and remembers the order in which they were written."""
 
+    @override
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         _, _, order = self.make_parser(ctx).parse_args(list(args))
         ctx.meta[_ORDER] = [parameter.name for parameter in order]
         return super().parse_args(ctx, args)
 
+    @override
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[tuple[str, str]]] = {}
         for parameter in self.get_params(ctx):
@@ -88,6 +90,7 @@ class Checked(click.ParamType):  # type: ignore[type-arg, unused-ignore]
     def __init__(self, parameter: Parameter[Any]) -> None:
         self._parameter = parameter
 
+    @override
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         flag = param.opts[-1] if param else self._parameter.name
         try:
@@ -97,6 +100,7 @@ class Checked(click.ParamType):  # type: ignore[type-arg, unused-ignore]
         except UsageError as error:
             raise UsageError(f"{flag}: {error}") from None
 
+    @override
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list[CompletionItem]:

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable, Hashable
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from clproc.device.context import Device
 from clproc.device.runtime import cl
@@ -15,8 +15,6 @@ from clproc.plan.passes import Buffer, Launch, Plan
 
 UPLOAD_QUEUES = ("upload-y", "upload-u", "upload-v", "upload-a")
 DOWNLOAD_QUEUE = "download"
-
-T = TypeVar("T")
 
 
 class _Bound(NamedTuple):
@@ -71,7 +69,7 @@ class Conveyor:
         self._tables: list[cl.MemoryObject] = []  # A kernel does not keep its arguments alive.
         self._segments = [[self._bind(program, x) for x in s.launches] for s in plan.segments]
 
-    def _borrow(self, spares: Spares[T], kind: Hashable, make: Callable[[], T]) -> T:
+    def _borrow[T](self, spares: Spares[T], kind: Hashable, make: Callable[[], T]) -> T:
         thing = spares.take(kind, make)
         self._returns.append(partial(spares.give_back, kind, thing))
         return thing

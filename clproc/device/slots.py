@@ -3,15 +3,15 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, override
 
 import numpy as np
 
 from clproc.device.runtime import cl
 
-Queues = Sequence[cl.CommandQueue]
+type Queues = Sequence[cl.CommandQueue]
 """The queue of each plane."""
-Events = list[cl.Event]
+type Events = list[cl.Event]
 
 _BYTE = np.dtype(np.uint8)
 
@@ -57,9 +57,11 @@ class CopiedSlot(Slot):
         starts = accumulate(sizes, initial=0)
         self.planes = [host.data[at : at + n] for at, n in zip(starts, sizes, strict=False)]
 
+    @override
     def before_filling(self, queues: Queues) -> None:
         """The host side is free once the last upload ends, however long the kernels take."""
 
+    @override
     def upload(self, queues: Queues) -> Events:
         self.events = [
             cl.enqueue_copy(queue, buffer, plane, wait_for=self.last_read, is_blocking=False)
@@ -67,10 +69,12 @@ class CopiedSlot(Slot):
         ]
         return self.events
 
+    @override
     def before_storing(self, queues: Queues) -> Events:
         """A slot is stored into again only after the host has had its last download."""
         return []
 
+    @override
     def download(self, queues: Queues, after: Events) -> Events:
         self.events = [
             cl.enqueue_copy(queue, plane, buffer, wait_for=after, is_blocking=False)
@@ -104,15 +108,19 @@ class MappedSlot(Slot):
         self._arrays, self.planes = [], []
         return events
 
+    @override
     def before_filling(self, queues: Queues) -> None:
         # NVIDIA ends a WRITE_INVALIDATE_REGION map at once, while kernels still read the buffer.
         self._map(queues, cl.map_flags.WRITE, self.last_read)
 
+    @override
     def upload(self, queues: Queues) -> Events:
         return self._unmap(queues)
 
+    @override
     def before_storing(self, queues: Queues) -> Events:
         return self._unmap(queues)
 
+    @override
     def download(self, queues: Queues, after: Events) -> Events:
         return self._map(queues, cl.map_flags.READ, after)

@@ -3,12 +3,9 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class Spares(Generic[T]):
+class Spares[T]:
     """The oldest go once their weights add up to more than `limit`."""
 
     def __init__(self, limit: int, weigh: Callable[[T], int] = lambda thing: 1) -> None:

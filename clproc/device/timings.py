@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from clproc.device.runtime import cl
 
-Command = tuple[str, int, cl.Event, list[cl.Event]]
+type Command = tuple[str, int, cl.Event, list[cl.Event]]
 """Its queue or pass, the bytes of its plane (0 for a kernel), its event and what that awaits."""
 
 _QUEUED = cl.profiling_info.QUEUED

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, override
 
 from clproc.effects.parameters import Parameter
 from clproc.messages import Messages
@@ -39,6 +39,7 @@ class Effect:
     read_file: Callable[[Path], object] | None = None
     """How it reads its file, so that a batch can find a bad one before it starts."""
 
+    @override
     def __reduce__(self) -> tuple[Callable[[str], Any], tuple[str]]:
         """Pickles by name, as a function does: the effect stands where its function stood."""
         from pkgutil import resolve_name

@@ -16,7 +16,7 @@ def colours_in(video: VideoFormat, rgb: NDArray[np.floating]) -> light.Values:
     if video.hdr or video.transfer == "linear" or primaries != "bt709":
         shown = rgb**light.VIDEO_GAMMA @ light.between_primaries("bt709", primaries).T
         rgb = light.signal_of(np.maximum(shown, 0), primaries, video.transfer)
-    return rgb @ colour.from_rgb(video)[:, :3].T
+    return np.asarray(rgb @ colour.from_rgb(video)[:, :3].T)
 
 
 def colour_in(video: VideoFormat, rgb: tuple[float, float, float]) -> tuple[float, float, float]:

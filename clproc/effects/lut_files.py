@@ -17,8 +17,8 @@ MAX_CUBE_POINTS = 256
 MAX_SHAPER_POINTS = 65536
 _LARGEST_VALUE = 1e30  # leaves room for arithmetic in float32
 
-Triple = tuple[float, float, float]
-_Line = tuple[int, list[str]]
+type Triple = tuple[float, float, float]
+type _Line = tuple[int, list[str]]
 """A line's number and its words."""
 
 
@@ -139,7 +139,7 @@ _CUBE_KEYWORDS = {
     "LUT_IN_VIDEO_RANGE": 0,
     "LUT_OUT_VIDEO_RANGE": 0,
 }
-_Header = dict[str, tuple[int, list[float]]]
+type _Header = dict[str, tuple[int, list[float]]]
 """The line and the numbers of each keyword."""
 
 
@@ -221,8 +221,8 @@ def _domain(header: _Header, range_keyword: str, takes_input: bool) -> tuple[Tri
         raise _FormatError(line, "the input's minimum must be below its maximum")
     if takes_input and "LUT_IN_VIDEO_RANGE" in header:
         bounds = _from_video_range(bounds)
-    lows, highs = bounds.tolist()
-    return tuple(lows), tuple(highs)
+    lows, highs = ((red, green, blue) for red, green, blue in bounds.tolist())
+    return lows, highs
 
 
 def _from_video_range(values: NDArray[np.float64]) -> NDArray[np.float64]:

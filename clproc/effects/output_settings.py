@@ -11,7 +11,7 @@ from clproc.errors import UsageError
 from clproc.media.describing import named_pixel
 from clproc.video.spelling import parse_rate
 
-Settings = Mapping[str, Any]
+type Settings = Mapping[str, Any]
 """Checked values by name, for only the options that were given."""
 
 ENCODER_SETTINGS = ("codec", "crf", "encoder_args")

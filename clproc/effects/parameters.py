@@ -9,14 +9,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import override
 
 from clproc.errors import UsageError, unknown
 from clproc.video.colour_tags import TAG_VALUES
 from clproc.video.format import MAX_SIDE
 from clproc.video.spelling import parse_tag
-
-T = TypeVar("T")
 
 
 class Required(enum.Enum):
@@ -26,7 +24,7 @@ class Required(enum.Enum):
 REQUIRED = Required.REQUIRED
 """The default of a parameter that must be given. A default of None makes one optional."""
 
-TextDefault = str | Required | None
+type TextDefault = str | Required | None
 
 
 class BadValueError(UsageError):
@@ -34,11 +32,12 @@ class BadValueError(UsageError):
         super().__init__(name, problem)
         self.name, self.problem = name, problem
 
+    @override
     def __str__(self) -> str:
         return f"{self.name} {self.problem}"
 
 
-class Parameter(ABC, Generic[T]):
+class Parameter[T](ABC):
     """One setting of an effect. Its values pickle, and equal values have the same repr."""
 
     def __init__(self, name: str, default: object, kind: str, help: str) -> None:
@@ -101,6 +100,7 @@ class Number(Parameter[float]):
         kind = f"a number from {low:g} to {high:g}" if bounded else "a number"
         super().__init__(name, default, kind, help)
 
+    @override
     def _read(self, text: str, folder: Path | None) -> float:
         return _number(text, self.low, self.high) + 0.0  # -0.0 becomes 0.0, for a stable repr
 
@@ -119,6 +119,7 @@ class Integer(Parameter[int]):
         kind = f"{'an odd' if odd else 'a whole'} number from {low} to {high}"
         super().__init__(name, default, kind, help)
 
+    @override
     def _read(self, text: str, folder: Path | None) -> int:
         number = _number(text, self.low, self.high)
         if not number.is_integer() or (self.odd and number % 2 == 0):
@@ -133,6 +134,7 @@ class Choice(Parameter[str]):
         self.choices = choices
         super().__init__(name, default, f"one of {', '.join(choices)}", help)
 
+    @override
     def _read(self, text: str, folder: Path | None) -> str:
         for choice in self.choices:
             if choice.lower() == text.strip().lower():
@@ -149,6 +151,7 @@ class Tag(Choice):
         names = tuple(name for name in TAG_VALUES[tag] if among is None or name in among)
         super().__init__(tag, default, names, help)
 
+    @override
     def _read(self, text: str, folder: Path | None) -> str:
         return super()._read(parse_tag(self.name, text), folder)
 
@@ -157,6 +160,7 @@ class Switch(Parameter[bool]):
     def __init__(self, name: str, default: bool | None, help: str) -> None:
         super().__init__(name, default, "true or false", help)
 
+    @override
     def _read(self, text: str, folder: Path | None) -> bool:
         word = text.strip().lower()
         if word not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
@@ -176,6 +180,7 @@ class Size(Parameter[tuple[int, int]]):
             default = f"{default[0]}x{default[1]}"
         super().__init__(name, default, kind, help)
 
+    @override
     def _read(self, text: str, folder: Path | None) -> tuple[int, int]:
         match = re.fullmatch(r"\s*(-?\d{1,9})\s*[xX\u00d7:]\s*(-?\d{1,9})\s*", text)
         if match is None:
@@ -193,6 +198,7 @@ class File(Parameter[Path]):
     def __init__(self, name: str, help: str, default: Required | None = REQUIRED) -> None:
         super().__init__(name, default, "a file", help)
 
+    @override
     def _read(self, text: str, folder: Path | None) -> Path:
         # A shell does not expand the ~ in `lut3d:~/look.cube`.
         path = Path(folder or "", os.path.expanduser(text))
@@ -230,6 +236,7 @@ class Colour(Parameter[tuple[float, float, float]]):
     def __init__(self, name: str, default_text: TextDefault, help: str) -> None:
         super().__init__(name, default_text, "a colour name, #rrggbb or 0xrrggbb", help)
 
+    @override
     def _read(self, text: str, folder: Path | None) -> tuple[float, float, float]:
         word = text.strip().lower()
         if match := re.fullmatch(r"(?:#|0x)([0-9a-f]{6})", word):
@@ -262,6 +269,7 @@ class Length(Parameter[Distance]):
     def __init__(self, name: str, default_text: TextDefault, help: str) -> None:
         super().__init__(name, default_text, f"pixels (up to {MAX_SIDE}) or a percentage", help)
 
+    @override
     def _read(self, text: str, folder: Path | None) -> Distance:
         text = text.strip()
         percent = text.endswith("%")
@@ -273,11 +281,12 @@ class Text(Parameter[str]):
     def __init__(self, name: str, default: TextDefault, help: str) -> None:
         super().__init__(name, default, "text", help)
 
+    @override
     def _read(self, text: str, folder: Path | None) -> str:
         return text
 
 
-class Parsed(Parameter[T]):
+class Parsed[T](Parameter[T]):
     """An effect's own syntax. `parse` raises ValueError, and `kind` follows "must be"."""
 
     def __init__(
@@ -286,5 +295,6 @@ class Parsed(Parameter[T]):
         self._parse = parse
         super().__init__(name, default_text, kind, help)
 
+    @override
     def _read(self, text: str, folder: Path | None) -> T:
         return self._parse(text)

@@ -9,7 +9,7 @@ from clproc.effects.graphics import colours_in
 from clproc.plan.resample import FILTERS, interpolation
 from clproc.video.format import VideoFormat
 
-Samples = NDArray[np.float32]
+type Samples = NDArray[np.float32]
 
 
 class Patch(NamedTuple):

@@ -7,10 +7,11 @@ import stat
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import override
 
 from clproc.errors import ClprocError
 
-Buffers = Sequence[bytes | bytearray | memoryview]
+type Buffers = Sequence[bytes | bytearray | memoryview]
 
 _PIPE_BYTES = 1 << 20
 
@@ -135,9 +136,11 @@ class Pipe(Descriptor):
         if self.closed:
             raise Stopped
 
+    @override
     def _wake(self) -> None:
         os.write(self._waker, b"\0")
 
+    @override
     def _release(self) -> None:
         if self._was_blocking:
             os.set_blocking(self.number, True)  # The shell's next command may share stdout.

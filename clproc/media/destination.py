@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, override
 
 from clproc.media.atomic import PendingOutput, clear_leftovers
 from clproc.media.options import OutputOptions
@@ -19,7 +19,7 @@ from clproc.video.format import VideoFormat
 STANDARD = "-"
 """Stands for stdin or stdout."""
 
-Times = Literal["exact", "any", "constant", "none"]
+type Times = Literal["exact", "any", "constant", "none"]
 """What an output records: each frame's time, exactly or as it comes; one rate, in step with the
 audio; or only the frames' order."""
 
@@ -62,6 +62,7 @@ class TimedDestination(Destination):
     def open_sink(self, time_base: Fraction) -> Sink:
         """The sink itself, which takes frames at the times that they are to have."""
 
+    @override
     def open(self, time_base: Fraction) -> Sink:
         source, rate = self.request.source, self.written.rate
         clock = Clock(time_base, self.format.rate, source.time_base)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from typing import override
 
 from clproc.media.atomic import PendingOutput, write_error
 from clproc.media.descriptors import Buffers, Descriptor, remaining
@@ -22,15 +23,18 @@ class FileSink(Sink):
         except OSError as error:
             raise write_error(output.name, error) from None
 
+    @override
     def write(self, index: int, time: int, planes: Planes) -> None:
         self.write_run(index, time, [planes])
 
+    @override
     def write_run(self, index: int, time: int, frames: Sequence[Planes]) -> None:
         buffers: list[bytes | memoryview] = []
         for planes in frames:
             buffers += [self._marker, *planes]
         self._put(buffers, len(self._header) + index * self._stride)
 
+    @override
     def finish(self, end_time: int) -> int:
         self._put([self._header], 0)
         try:
@@ -41,6 +45,7 @@ class FileSink(Sink):
         self._output.publish()
         return (length - len(self._header)) // self._stride
 
+    @override
     def abort(self) -> None:
         self._output.discard()
         self._file.close()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from typing import override
 
 from clproc.errors import ClprocError, UsageError
 from clproc.media import raw, y4m
@@ -40,15 +41,18 @@ class UncompressedFile(FileSource):
         self._marked = marked
         self._next = 0
 
+    @override
     def describe(self) -> dict[str, object]:
         return {"container": self._container, "codec": "rawvideo"}
 
+    @override
     def read_at(self, index: int, planes: Planes, skip: int = 0) -> None:
         if skip or not self._marked:
             self._fill(planes, self._offsets[index] + skip)
             return
         self.read_run(index, [planes])
 
+    @override
     def read_run(self, index: int, frames: Sequence[Planes]) -> None:
         """In one call, unless FRAME lines with tags lie between the frames."""
         if not isinstance(self._offsets, range):
@@ -64,6 +68,7 @@ class UncompressedFile(FileSource):
             if line != marker:
                 raise y4m.lost_frame_error(self._name, number)
 
+    @override
     def read(self, planes: Planes) -> int | None:
         if self._next == self.frame_count:
             return None
@@ -71,9 +76,11 @@ class UncompressedFile(FileSource):
         self._next += 1
         return self._next - 1
 
+    @override
     def end_time(self) -> int:
         return self.frame_count
 
+    @override
     def close(self) -> None:
         self._file.close()
 

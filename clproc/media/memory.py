@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import accumulate
+from typing import override
 
 from clproc.media.streams import Destination, Planes, Sink, Source
 from clproc.video.format import VideoFormat
@@ -28,6 +29,7 @@ class MemorySource(Source):
         self.duration = (self._times[-1] - self._times[0]) * self.time_base
         self._left = iter(list(zip(frames, self._times, strict=False)))
 
+    @override
     def read(self, planes: Planes) -> int | None:
         for frame, time in self._left:
             for plane, data in zip(planes, planes_of(self.format, frame), strict=True):
@@ -35,9 +37,11 @@ class MemorySource(Source):
             return time
         return None
 
+    @override
     def end_time(self) -> int:
         return self._times[-1]
 
+    @override
     def close(self) -> None:
         self._left = iter(())
 
@@ -49,17 +53,21 @@ class MemoryDestination(Destination, Sink):
         self.times: list[Fraction] = []
         """In seconds, as `end` is."""
 
+    @override
     def open(self, time_base: Fraction) -> Sink:
         self.time_base = time_base
         return self
 
+    @override
     def write(self, index: int, time: int, planes: Planes) -> None:
         self.data.append(b"".join(planes))
         self.times.append(time * self.time_base)
 
+    @override
     def finish(self, end_time: int) -> int:
         self.end = end_time * self.time_base
         return len(self.data)
 
+    @override
     def abort(self) -> None:
         self.data.clear()

@@ -1,11 +1,12 @@
 """Two inputs read in step as one, whose frame is the first's planes and then the second's."""
 
 from dataclasses import replace
+from typing import override
 
 from clproc.errors import ClprocError
 from clproc.media.streams import FileSource, Planes, Source, between
 
-Names = tuple[str, str]
+type Names = tuple[str, str]
 
 
 def paired(first: Source, second: Source, names: Names) -> Source:
@@ -46,6 +47,7 @@ class _Paired(Source):
         self._split = len(pixel.planes)
         self._count = 0
 
+    @override
     def read(self, planes: Planes) -> int | None:
         parts = planes[: self._split], planes[self._split :]
         ended = [s.read(part) is None for s, part in zip(self._sources, parts, strict=True)]
@@ -57,9 +59,11 @@ class _Paired(Source):
         self._count += 1
         return self._count - 1
 
+    @override
     def end_time(self) -> int:
         return self._count
 
+    @override
     def close(self) -> None:
         for source in self._sources:
             source.close()
@@ -75,6 +79,7 @@ class _PairedFiles(_Paired, FileSource):
             )
             raise _lengths_differ(shorter, fewer, longer, more)
 
+    @override
     def read_at(self, index: int, planes: Planes, skip: int = 0) -> None:
         for file in self._files:
             size = file.format.frame_bytes
@@ -82,5 +87,6 @@ class _PairedFiles(_Paired, FileSource):
                 file.read_at(index, part, max(skip, 0))
             skip -= size
 
+    @override
     def end_time(self) -> int:
         return self.frame_count

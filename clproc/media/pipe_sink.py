@@ -1,5 +1,7 @@
 """Raw and Y4M frames into a pipe or a device, or into nothing."""
 
+from typing import override
+
 from clproc.errors import OutputClosed
 from clproc.media.atomic import write_error
 from clproc.media.descriptors import Pipe
@@ -15,6 +17,7 @@ class PipeSink(Sink):
         self._marker = marker
         self._count = 0
 
+    @override
     def write(self, index: int, time: int, planes: Planes) -> None:
         try:
             self._pipe.write([self._marker if index else self._header + self._marker, *planes])
@@ -24,10 +27,12 @@ class PipeSink(Sink):
             raise write_error(self._name, error) from None
         self._count += 1
 
+    @override
     def finish(self, end_time: int) -> int:
         self._pipe.close()
         return self._count
 
+    @override
     def abort(self) -> None:
         self._pipe.close()
 
@@ -36,11 +41,14 @@ class DiscardingSink(Sink):
     def __init__(self) -> None:
         self._count = 0
 
+    @override
     def write(self, index: int, time: int, planes: Planes) -> None:
         self._count += 1
 
+    @override
     def finish(self, end_time: int) -> int:
         return self._count
 
+    @override
     def abort(self) -> None:
         """There is nothing to undo."""

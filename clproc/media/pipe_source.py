@@ -1,5 +1,7 @@
 """Raw and Y4M frames from a pipe or a device."""
 
+from typing import override
+
 from clproc.errors import ClprocError
 from clproc.media import raw, y4m
 from clproc.media.describing import as_described
@@ -31,9 +33,11 @@ class UncompressedPipe(Source):
         self._frame_bytes = video.frame_bytes
         self._seen = 0
 
+    @override
     def describe(self) -> dict[str, object]:
         return {"container": "y4m" if self._is_y4m else "raw", "codec": "rawvideo"}
 
+    @override
     def read(self, planes: Planes) -> int | None:
         if self.end_time() == self.frame_count:
             return None
@@ -47,9 +51,11 @@ class UncompressedPipe(Source):
             raise starts_too_late(self._name)
         return None
 
+    @override
     def end_time(self) -> int:
         return self._seen - self._first
 
+    @override
     def close(self) -> None:
         self._pipe.close()
 

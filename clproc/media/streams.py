@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from clproc.video.format import VideoFormat
 
-Planes = Sequence[memoryview]
+type Planes = Sequence[memoryview]
 """One frame: a flat view of bytes for each plane of its pixel format, in memory order."""
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import override
 
 from clproc.media.describing import MAX_TERM
 from clproc.media.streams import Planes, Sink
@@ -45,6 +46,7 @@ class _Forwarding(Sink):
         self._clock = clock
         self._first = 0
 
+    @override
     def abort(self) -> None:
         self._sink.abort()
 
@@ -57,11 +59,13 @@ class Unrounded(_Forwarding):
         self._time_base = time_base
         self._last = -1
 
+    @override
     def write(self, index: int, time: int, planes: Planes) -> None:
         if index == 0:
             self._first = time
         self._sink.write(index, self._exact(time), planes)
 
+    @override
     def finish(self, end_time: int) -> int:
         return self._sink.finish(self._exact(end_time))
 
@@ -80,6 +84,7 @@ class RateWatch(_Forwarding):
         self._ticks_a_frame = float(1 / (clock.rate * clock.time_base))
         self._tolerance = self._ticks_a_frame / 4 + float(clock.rounding / clock.time_base)
 
+    @override
     def write(self, index: int, time: int, planes: Planes) -> None:
         if index == 0:
             self._first = time
@@ -87,6 +92,7 @@ class RateWatch(_Forwarding):
             self._varied()
         self._sink.write(index, time, planes)
 
+    @override
     def finish(self, end_time: int) -> int:
         return self._sink.finish(end_time)
 
@@ -109,6 +115,7 @@ class ConstantRate(_Forwarding):
         self._held: Planes = ()
         self._beats = 0
 
+    @override
     def write(self, index: int, time: int, planes: Planes) -> None:
         if index == 0:
             self._first = time
@@ -119,6 +126,7 @@ class ConstantRate(_Forwarding):
         for held, plane in zip(self._held, planes, strict=True):
             held[:] = plane
 
+    @override
     def finish(self, end_time: int) -> int:
         self._show_until(max(self._beat(end_time), 1))
         return self._sink.finish(self._time_of(self._beats))

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from fractions import Fraction
+from typing import override
 
 from clproc.errors import UsageError
 from clproc.media import fitting, y4m
@@ -23,6 +24,7 @@ class Discarded(TimedDestination):
     def __init__(self, request: Request) -> None:
         super().__init__(request, fitting.as_requested(request.video, request.options), "any")
 
+    @override
     def open_sink(self, time_base: Fraction) -> Sink:
         return DiscardingSink()
 
@@ -33,6 +35,7 @@ class Uncompressed(TimedDestination):
         self._header = y4m.header(self.written) if is_y4m else b""
         self._marker = y4m.FRAME if is_y4m else b""
 
+    @override
     def open_sink(self, time_base: Fraction) -> Sink:
         path = self.request.path
         if path != STANDARD and not is_stream(path):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from typing import override
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +34,7 @@ class _Wide(PixelFormat):
     """Samples of four bytes, which kernels load as floats and store as whole codes."""
 
     @property
+    @override
     def sample_bytes(self) -> int:
         return 4
 

@@ -4,12 +4,10 @@ import threading
 from collections.abc import Callable
 from contextvars import copy_context
 from queue import SimpleQueue
-from typing import Any, Generic, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
-class Task(Generic[T]):
+class Task[T]:
     __slots__ = ("arguments", "done", "function", "result")
     result: T
 
@@ -36,7 +34,7 @@ class Crew:
         waiting: SimpleQueue[Task[Any] | None] = SimpleQueue()
         unstarted = size
 
-        def submit(function: Callable[..., T], *arguments: Any) -> Task[T]:
+        def submit[T](function: Callable[..., T], *arguments: Any) -> Task[T]:
             nonlocal unstarted
             task = Task(function, arguments)
             if not size:
@@ -66,7 +64,7 @@ class Crew:
             if task is self._awaited or not task.done:
                 self._news.put(None)
 
-    def wait(self, task: Task[T]) -> T:
+    def wait[T](self, task: Task[T]) -> T:
         self._awaited = task
         while not task.done and self._error is None:
             self._news.get()

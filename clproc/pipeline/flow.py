@@ -20,7 +20,7 @@ from clproc.pipeline.profiler import Profiler
 from clproc.pipeline.timelines import Due, Timelines
 from clproc.plan.passes import Plan
 
-Progress = Callable[[int, int | None], None]
+type Progress = Callable[[int, int | None], None]
 
 
 class _Writing(NamedTuple):

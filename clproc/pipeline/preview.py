@@ -26,7 +26,7 @@ from clproc.plan.calls import Moment, Timed
 from clproc.plan.passes import Plan, Value
 from clproc.video.format import VideoFormat
 
-Frame = tuple[VideoFormat, bytes]
+type Frame = tuple[VideoFormat, bytes]
 
 
 def write_preview(

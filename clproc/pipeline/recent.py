@@ -4,14 +4,13 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from clproc.messages import Level, Messages
 
 if TYPE_CHECKING:
     from clproc.effects.declare import Step
 
-T = TypeVar("T")
 _KEPT = 8  # Each may hold a colour table or an overlay.
 
 
@@ -32,7 +31,7 @@ class Recent:
         self._results: OrderedDict[Hashable, tuple[Any, list[tuple[Level, str]]]] = OrderedDict()
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable, make: Callable[[Messages], T], messages: Messages) -> T:
+    def get[T](self, key: Hashable, make: Callable[[Messages], T], messages: Messages) -> T:
         """Every job hears what `make` said."""
         with self._lock:
             if key not in self._results:

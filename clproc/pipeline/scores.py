@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, override
 
 import numpy as np
 
@@ -37,9 +37,11 @@ class Scores(Destination, Sink):
         self._errors: list[list[int]] = []
         self._ssims: list[list[float]] = []
 
+    @override
     def open(self, time_base: Fraction) -> Sink:
         return self
 
+    @override
     def write(self, index: int, time: int, planes: Planes) -> None:
         records = np.frombuffer(planes[0], RECORD)
         errors = np.add.reduceat(records["error"], self._starts).tolist()
@@ -49,9 +51,11 @@ class Scores(Destination, Sink):
         together = np.average(unlike, weights=self._samples)
         self._ssims.append((1 - np.append(unlike, together)).tolist())
 
+    @override
     def finish(self, end_time: int) -> int:
         return self.frames
 
+    @override
     def abort(self) -> None:
         self._errors.clear()
 

@@ -6,7 +6,7 @@ costs no rebuild.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -82,7 +82,7 @@ class PerField:
     bottom: "Argument"
 
 
-Argument: TypeAlias = (
+type Argument = (
     float | tuple[float, ...] | Const | Level | Affine | Table | Cube | Sheet | Timed | PerField
 )
 

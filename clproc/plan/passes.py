@@ -1,7 +1,7 @@
 """A compiled chain, as the device runs it."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 from clproc.plan.calls import Code, Cube, Table, Timed
 from clproc.plan.target import Target
@@ -17,7 +17,7 @@ class Buffer(NamedTuple):
     written: bool = False
 
 
-Value: TypeAlias = bytes | Buffer | Table | Cube | Timed
+type Value = bytes | Buffer | Table | Cube | Timed
 
 
 class Launch(NamedTuple):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from clproc.plan.calls import Argument, Call, Const, PerField, Table
 from clproc.plan.stages import Across, Plane, Sampled, View, copied
 
-Floats = NDArray[np.float64]
+type Floats = NDArray[np.float64]
 
 _TAP_BUCKETS = (1, 2, 4, 6, 8, 9, 10, 12, 16, 20, 24, 32)
 
@@ -24,7 +24,7 @@ class Taps(NamedTuple):
     weights: Floats
 
 
-Axis = Callable[[int, int], Taps]
+type Axis = Callable[[int, int], Taps]
 """Gives the taps for `(field, fields)`, in the rows of that field: (0, 1) is a whole frame."""
 
 

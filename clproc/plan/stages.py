@@ -13,8 +13,8 @@ from typing import NamedTuple
 from clproc.plan.calls import Argument, Call
 from clproc.plan.coding import Channel
 
-Size = tuple[int, int]
-Steps = Sequence[tuple[Call, int]]
+type Size = tuple[int, int]
+type Steps = Sequence[tuple[Call, int]]
 """Calls, and how many values each takes: the inputs, and then scratch values that they share."""
 
 

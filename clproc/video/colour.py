@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from clproc.errors import UsageError
 from clproc.video.format import VideoFormat
 
-Matrix = NDArray[np.float64]
+type Matrix = NDArray[np.float64]
 
 # The weights of red and blue in luma, from ITU-T H.273.
 LUMA_WEIGHTS = {

@@ -9,7 +9,7 @@ from clproc.video.pixels import PixelFormat
 
 MAX_SIDE = 16384
 
-FieldOrder = Literal["progressive", "tff", "bff"]
+type FieldOrder = Literal["progressive", "tff", "bff"]
 
 # Where a chroma sample lies among the luma samples it covers: 0 on the first, 1 on the last.
 CHROMA_LOCATIONS = {

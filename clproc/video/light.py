@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from clproc.errors import UsageError
 from clproc.video.colour import Matrix
 
-Values = NDArray[np.float64]
+type Values = NDArray[np.float64]
 
 PQ, HLG, SRGB = "smpte2084", "arib-std-b67", "iec61966-2-1"
 
@@ -94,7 +94,7 @@ def _hlg_signal(display: Values, primaries: str) -> Values:
     luminance = np.maximum(display @ luminance_weights(primaries), 1e-30)[..., None]
     scene = display * luminance ** (1 / hlg_gamma(HLG_PEAK) - 1)
     bright = 0.17883277 * np.log(np.maximum(12 * scene, 1) - 0.28466892) + 0.55991073
-    return np.where(scene <= 1 / 12, np.sqrt(3 * scene), bright)
+    return np.asarray(np.where(scene <= 1 / 12, np.sqrt(3 * scene), bright))
 
 
 def signal_of(light: Values, primaries: str, transfer: str) -> Values:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from clproc.errors import UsageError, unknown
 
-Family = Literal["yuv", "rgb", "gray"]
+type Family = Literal["yuv", "rgb", "gray"]
 
 
 @dataclass(frozen=True)

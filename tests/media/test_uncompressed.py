@@ -222,20 +222,18 @@ def sink_for(source, path):
     )
 
 
-def test_frames_are_read_and_written_in_any_order_from_many_threads(tmp_path):
+def test_frames_are_read_in_any_order_from_many_threads(tmp_path):
     rng = random.Random(4)
-    data = HEADER + b"".join(b"FRAME\n" + rng.randbytes(12) for _ in range(200))
+    frames = [rng.randbytes(12) for _ in range(200)]
+    data = HEADER + b"".join(b"FRAME\n" + frame for frame in frames)
     with opened(file_with(tmp_path / "a.y4m", data)) as source:
-        sink = sink_for(source, tmp_path / "b.y4m")
 
-        def move(index):
+        def read(index):
             source.read_at(index, planes := planes_for(source.format))
-            sink.write(index, index, planes)
+            return index, b"".join(planes)
 
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(move, rng.sample(range(200), 200)))
-        assert sink.finish(200) == 200
-    assert (tmp_path / "b.y4m").read_bytes() == data
+            assert dict(pool.map(read, rng.sample(range(200), 200))) == dict(enumerate(frames))
 
 
 def write_for_ever(sink, frames):

@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from pathlib import Path
+from typing import override
 
 from clproc.effects.declare import Clip, effect
 from clproc.effects.formats import holding
@@ -21,13 +22,14 @@ _FILE = "effects/chromakey.cl"
 # A hard edge is a ramp this narrow, so that devices agree on it.
 _LEAST_SOFTNESS = 0.002
 
-Rgb = tuple[float, float, float]
+type Rgb = tuple[float, float, float]
 
 
 class _Background(Parameter[Rgb | Path | None]):
     def __init__(self, name: str, help: str) -> None:
         super().__init__(name, "alpha", "alpha, a colour or a file", help)
 
+    @override
     def _read(self, text: str, folder: Path | None) -> Rgb | Path | None:
         if text.strip().lower() in ("alpha", "transparent"):
             return None

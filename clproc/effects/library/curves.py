@@ -16,7 +16,7 @@ _FILE = "effects/curves.cl"
 _MOST_POINTS = 64
 _LEAST_GAP = 0.001
 
-Points = tuple[tuple[float, float], ...]
+type Points = tuple[tuple[float, float], ...]
 
 
 def _parse_points(text: str) -> Points:

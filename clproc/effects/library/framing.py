@@ -11,7 +11,7 @@ from clproc.plan.picture import Picture
 from clproc.plan.stages import Plane
 from clproc.video.format import MAX_SIDE, VideoFormat
 
-Pair = tuple[int, int]
+type Pair = tuple[int, int]
 
 
 def _offset(video: VideoFormat, inner: Pair, outer: Pair, x: int | None, y: int | None) -> Pair:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import override
 
 from clproc.errors import ClprocError
 from clproc.media.describing import as_described
@@ -75,6 +76,7 @@ class DecodedSource(Source):
                 "and values outside 0..1 are clipped"
             )
 
+    @override
     def describe(self) -> dict[str, object]:
         contents = self.probe.contents
         streams = [
@@ -102,12 +104,14 @@ class DecodedSource(Source):
             "truncated": self._faults.cut is not None,
         }
 
+    @override
     def extras(self, audio: bool) -> list[str]:
         contents = self.probe.contents
         streams = [stream.label for stream in contents.others if audio or stream.kind != "audio"]
         marks = {"chapters": contents.chapters, "timecode": contents.timecode}
         return [*streams, *(name for name in marks if marks[name]), *self.probe.riders]
 
+    @override
     def read(self, planes: Planes) -> int | None:
         if self._ended:
             return None
@@ -128,12 +132,14 @@ class DecodedSource(Source):
         self._finish(listing)
         return None
 
+    @override
     def end_time(self) -> int:
         if self.window.duration and self.window.length:
             cut = round(self.window.length / self.time_base)
             return max(self._last + 1, min(self._end, cut))
         return self._end
 
+    @override
     def close(self) -> None:
         with self._starting:
             self._closed = True

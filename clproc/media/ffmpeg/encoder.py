@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from typing import override
 
 from clproc.errors import ClprocError, OutputClosed
 from clproc.media.atomic import PendingOutput
@@ -52,6 +53,7 @@ class EncoderSink(Sink):
             os.close(reader)
         messages.detail(self._ffmpeg.command)
 
+    @override
     def write(self, index: int, time: int, planes: Planes) -> None:
         if self._count and self._second_frame_error:
             raise self._second_frame_error
@@ -60,6 +62,7 @@ class EncoderSink(Sink):
         self._count += 1
         self._last = time
 
+    @override
     def finish(self, end_time: int) -> int:
         if not self._count:
             raise ClprocError(f"cannot write {self._output.name}: there is no frame to put in it")
@@ -76,6 +79,7 @@ class EncoderSink(Sink):
             )
         return self._count
 
+    @override
     def abort(self) -> None:
         self._aborted = True
         self._ffmpeg.kill()

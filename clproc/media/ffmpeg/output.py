@@ -3,6 +3,7 @@
 import os
 from fractions import Fraction
 from pathlib import Path
+from typing import override
 
 from clproc.errors import UsageError
 from clproc.media import fitting
@@ -77,6 +78,7 @@ class Encoded(TimedDestination):
                 "repeats the first frame until then; .mp4 and .mkv keep each frame once"
             )
 
+    @override
     def open_sink(self, time_base: Fraction) -> Sink:
         first_still = self._sequence.path(self._first_number()) if self._sequence else None
         with self.request.pending(first_still) as output:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import pairwise
+from itertools import batched, pairwise
 
 from clproc.errors import ClprocError
 from clproc.media.describing import DEFAULT_RATE, MAX_RATE, check_size
@@ -236,7 +236,7 @@ def _listed_order(stream: Stream) -> str | None:
 def _with_hdr_metadata(video: VideoFormat, side_data: str) -> VideoFormat:
     if match := _MASTERING.search(side_data):
         *points, darkest, brightest = map(float, match.groups())
-        chromaticities = tuple(zip(points[::2], points[1::2], strict=True))
+        chromaticities = tuple((x, y) for x, y in batched(points, 2))
         video = replace(video, mastering=Mastering(chromaticities, darkest, brightest))
     if match := re.search(r"MaxCLL=(\d+), MaxFALL=(\d+)", side_data):
         video = replace(video, light_level=(int(match[1]), int(match[2])))

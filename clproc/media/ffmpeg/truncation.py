@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from clproc.media.ffmpeg.contents import Stream
 
-Read = Callable[[int, int], bytes]
+type Read = Callable[[int, int], bytes]
 
 _OGG_LAST_PAGE = 4
 _MAX_OGG_PAGE = 65307

@@ -17,7 +17,7 @@ _INTRA_CODECS = ("prores", "dnxhd", "ffv1", "dvvideo", "rawvideo", "v210", "png"
 _DEEPEST_REORDERING = 32
 _TAIL_SECONDS = (1, 30)
 
-Times = Generator[int, None, None]
+type Times = Generator[int, None, None]
 
 
 @dataclass(frozen=True)
