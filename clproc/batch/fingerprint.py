@@ -2,7 +2,7 @@
 
 import os
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 # These are part of the journal's format.
@@ -24,15 +24,25 @@ class Fingerprint:
     crc: int | None
     """Of the whole file, where that was cheap."""
 
-    def matches(self, path: str, copy_will_do: bool = False) -> bool:
-        """Whether the file is unchanged. A copy has another time, so only `crc` vouches for it."""
+    def matches(self, path: str, copy_will_do: bool = False, thorough: bool = False) -> bool:
+        """Whether the file is unchanged. A copy has another time, so only `crc` vouches for it.
+
+        `thorough` checks `crc` even where the file is large and has its time.
+        """
         with open(path, "rb", buffering=0) as file:
             status = os.fstat(file.fileno())
             if status.st_size != self.size or not self._starts_as(file, self.size):
                 return False
             if not self._has_time(status.st_mtime_ns):
                 return copy_will_do and self.crc is not None and self.crc == _crc(file)
-            return self.size > _SMALL_BYTES or self.crc == _crc(file)
+            is_read = self.size <= _SMALL_BYTES or (thorough and self.crc is not None)
+            return not is_read or self.crc == _crc(file)
+
+    def is_of_same_content(self, later: "Fingerprint") -> bool:
+        """False where that is in doubt."""
+        if replace(later, mtime_ns=self.mtime_ns) != self:
+            return False
+        return self.crc is not None or self._has_time(later.mtime_ns)
 
     def resembles(self, path: str) -> bool:
         """Whether the size and the samples agree, whatever the time."""

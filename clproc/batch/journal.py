@@ -4,19 +4,23 @@ An output is recorded before it takes its name, under a lock that lasts until it
 leaves at worst a record that no file matches, and never a file that no record matches.
 """
 
-import fcntl
+import filecmp
+import itertools
 import json
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from enum import Enum
+from pathlib import Path
 from typing import BinaryIO
 
 from clproc.batch.fingerprint import Fingerprint
 from clproc.errors import ClprocError
-from clproc.media.atomic import atomic_output, write_error
+from clproc.media.atomic import atomic_output, flush, write_error
+from clproc.media.locking import LockFile
+from clproc.messages import Messages
 
 NAME = ".clproc-journal"
 VERSION = 1
@@ -61,7 +65,7 @@ class Journal:
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.path = os.path.join(folder, NAME)
-        self._lock = threading.Lock()
+        self._lock, self._lock_path = threading.Lock(), f"{self.path}-lock"
         self._start_over(b"")
 
     def __contains__(self, place: object) -> bool:
@@ -108,22 +112,52 @@ class Journal:
         return is_there or record.input.resembles(input)
 
     @contextmanager
-    def recording(self, record: Record, overwrite: bool, durable: bool) -> Iterator[None]:
-        """Surrounds the naming of an output. `durable` waits until the disk has the record."""
+    def recording(
+        self, record: Record, new: Path, overwrite: bool, messages: Messages
+    ) -> Iterator[None]:
+        """Surrounds the naming of the file `new`, which waits until the disk has the record."""
         with self._locked() as file:
-            state = self._known_state(record.place, record.source, record.settings)
-            if state.is_anothers and not overwrite:
-                raise refusal(os.path.join(self.folder, record.place), state)
-            if not self._header:
-                file.truncate(0)
-                file.write(_new_header())
-            elif os.fstat(file.fileno()).st_size > self._offset:
-                file.write(b"\n")  # ends a line that was cut
-            file.write(_lines(record))
-            file.flush()
-            if durable:
-                os.fsync(file.fileno())
+            earlier = None if overwrite else self._in_the_way(record, new)
+            if earlier is None:
+                self._append(file, [record])
+            else:
+                kept = replace(earlier, place=self._numbered(record.place))
+                self._append(file, [kept, record])
+                path, kept_path = (os.path.join(self.folder, one.place) for one in (record, kept))
+                os.rename(path, kept_path)
+                messages.warn(
+                    f"{path} came from another file of the same name, so it is kept as {kept_path}"
+                )
             yield
+
+    def _in_the_way(self, record: Record, new: Path) -> Record | None:
+        """That of an earlier output which must be kept. A file that is another's is an error."""
+        path = os.path.join(self.folder, record.place)
+        state, earlier = self._identify(record.place, thorough=True)
+        if state is State.CURRENT and earlier and not self._is_source(record.source, earlier):
+            state = State.TAKEN
+        if state.is_anothers:
+            raise refusal(path, state)
+        # A second card mounts where the first did, and holds other footage under the same names.
+        if earlier is None or earlier.input.is_of_same_content(record.input):
+            return None
+        return None if filecmp.cmp(path, new, shallow=False) else earlier
+
+    def _numbered(self, place: str) -> str:
+        """After a dot or an underscore, the number could be read as a raw name's rate or depth."""
+        stem, suffix = os.path.splitext(place)
+        places = (f"{stem}~{number}{suffix}" for number in itertools.count(1))
+        return next(one for one in places if not os.path.lexists(os.path.join(self.folder, one)))
+
+    def _append(self, file: BinaryIO, records: list[Record]) -> None:
+        if not self._header:
+            file.truncate(0)
+            file.write(_new_header())
+        elif os.fstat(file.fileno()).st_size > self._offset:
+            file.write(b"\n")  # ends a line that was cut
+        file.writelines(map(_lines, records))
+        file.flush()
+        flush(self.path)
 
     def tidy(self) -> None:
         """Drops the records of outputs that are gone or made anew, once they are the most."""
@@ -135,8 +169,12 @@ class Journal:
                 with atomic_output(self.path, overwrite=True) as path, path.open("wb") as file:
                     file.write(_new_header())
                     file.writelines(map(_lines, live))
-                    file.flush()
-                    os.fsync(file.fileno())
+
+    def clear_lock(self) -> None:
+        """Removes that of a batch that was killed."""
+        if os.path.lexists(self._lock_path):
+            with suppress(OSError):
+                LockFile(self._lock_path, wait=False).close()
 
     def _worth_keeping(self, place: str) -> list[Record]:
         records = self._records[place]
@@ -148,7 +186,7 @@ class Journal:
         except OSError:  # what cannot be seen now may still be there
             return records
 
-    def _identify(self, place: str) -> tuple[State, Record | None]:
+    def _identify(self, place: str, thorough: bool = False) -> tuple[State, Record | None]:
         """CURRENT here means whole, and as the record describes it."""
         path = os.path.join(self.folder, place)
         if not os.path.lexists(path):
@@ -157,7 +195,7 @@ class Journal:
         if not records or not os.path.isfile(path):
             return State.FOREIGN, None
         for record in records:
-            if record.output.matches(path, copy_will_do=True):
+            if record.output.matches(path, copy_will_do=True, thorough=thorough):
                 return State.CURRENT, record
         # An older record must not claim a user's file that starts as that output did.
         return (State.CUT, records[0]) if records[0].output.was_cut(path) else (State.EDITED, None)
@@ -165,16 +203,9 @@ class Journal:
     @contextmanager
     def _locked(self) -> Iterator[BinaryIO]:
         try:
-            while True:
-                with open(self.path, "a+b") as file:
-                    with suppress(OSError):  # Without locks, one batch at a time still works.
-                        fcntl.flock(file, fcntl.LOCK_EX)
-                    # Another batch may have tidied it meanwhile, which makes a new file.
-                    if os.path.samestat(os.fstat(file.fileno()), os.stat(self.path)):
-                        with self._lock:
-                            self._catch_up(file)
-                            yield file
-                        return
+            with self._lock, closing(LockFile(self._lock_path)), open(self.path, "a+b") as file:
+                self._catch_up(file)
+                yield file
         except OSError as error:
             raise write_error(self.path, error) from None
 

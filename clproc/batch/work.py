@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import override
 
 from clproc.batch.fingerprint import fingerprint
 from clproc.batch.journal import Journal, Record, State, refusal
@@ -26,9 +27,6 @@ from clproc.pipeline.flow import Progress
 from clproc.pipeline.job import Job
 from clproc.pipeline.report import Report
 from clproc.pipeline.run import Prepared, run_job
-
-# Waiting for the disk would be much of a shorter job's time.
-_DURABLE_AFTER_SECONDS = 2.0
 
 
 @dataclass
@@ -82,7 +80,7 @@ class Work:
                 if job.trace:
                     scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="clproc-"))
                     job = replace(job, trace=os.path.join(scratch, "trace.json"))
-                watch = _Watch(self, job, item.place, on_stop)
+                watch = _Watch(self, job, item.place, on_stop, messages)
                 if watch.finds_current():
                     return Outcome(Report("skipped", item.input, item.output))
                 context = copy_context()
@@ -120,10 +118,15 @@ class _Watch(Supervisor):
     clears_leftovers = True
 
     def __init__(
-        self, work: Work, job: Job, place: str | None, on_stop: Callable[[End], None]
+        self,
+        work: Work,
+        job: Job,
+        place: str | None,
+        on_stop: Callable[[End], None],
+        messages: Messages,
     ) -> None:
         self._work, self._job, self._place, self._on_stop = work, job, place, on_stop
-        self._started = time.monotonic()
+        self._messages = messages
         if place is not None:
             # Taken first, so that what changes while the job runs is done again next time.
             self._settings, self._input = settings_digest(job), fingerprint(job.input)
@@ -139,10 +142,12 @@ class _Watch(Supervisor):
             raise refusal(str(job.output), state)
         return state is State.CURRENT and not self._work.redo
 
+    @override
     def on_stop(self, end: End) -> None:
         self._on_stop(end)
 
     @contextmanager
+    @override
     def publishing(self, temp: Path, name: str) -> Iterator[None]:
         self._work.stopper.check()
         if self._work.journal is None or self._place is None or name != self._job.output:
@@ -152,6 +157,5 @@ class _Watch(Supervisor):
         output = fingerprint(temp, thorough=not is_uncompressed(extension(name)))
         sources = self._work.journal.sources(self._job.input)
         record = Record(self._place, *sources, self._settings, self._input, output)
-        durable = time.monotonic() - self._started > _DURABLE_AFTER_SECONDS
-        with self._work.journal.recording(record, self._job.overwrite, durable):
+        with self._work.journal.recording(record, temp, self._job.overwrite, self._messages):
             yield

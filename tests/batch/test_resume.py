@@ -1,5 +1,6 @@
 """A second run does exactly what the first left undone, and keeps what is not its own."""
 
+import fcntl
 import json
 import os
 import pkgutil
@@ -121,6 +122,90 @@ def test_another_card_does_not_replace_the_first_ones_outputs(batch):
     assert batch("two -o out -y") == {"ok": ["C0001"]}
 
 
+@pytest.mark.parametrize("options", [{}, LARGE], ids=["small", "large"])
+@pytest.mark.parametrize("more", ["", "--redo", "-e unsharp"])
+def test_a_second_card_at_the_same_path_keeps_the_first_ones_outputs(batch, options, more):
+    cards = []
+    for number in range(3):
+        clip("card/a.y4m", seed=number + 1, **options)
+        assert batch(f"card -o out -q {more}") == {"ok": ["a"]}
+        cards.append(contents()["a.y4m"])
+        assert (f"kept as out/a~{number}.y4m" in batch.err) == (number > 0)
+    assert contents() == dict(zip(["a~1.y4m", "a~2.y4m", "a.y4m"], cards, strict=True))
+    clip("card/a.y4m", seed=9, **options)
+    batch("card -o out -y")
+    assert len(listing()) == 3 and cards[2] not in contents().values()
+
+
+def test_a_kept_output_is_neither_an_input_nor_free_to_be_replaced(batch):
+    for seed in (1, 2):
+        clip("in/a.y4m", seed=seed)
+        batch("in -o in --ext yuv")
+    kept = Path("in/a~1.yuv").read_bytes()
+    assert batch("in -o in --ext yuv") == {"skipped": ["a"]}
+    clip("in/a~1.y4m")
+    assert batch("in -o in --ext yuv", 1) == {"skipped": ["a"], "failed": ["a~1"]}
+    assert Path("in/a~1.yuv").read_bytes() == kept
+
+
+def test_what_is_left_of_a_cut_output_is_kept_from_a_second_card(batch):
+    clips("a")
+    batch("in -o out")
+    os.truncate("out/a.y4m", 1000)
+    clips("a", seed=2)
+    batch("in -o out")
+    assert len(contents()["a~1.y4m"]) == 1000
+
+
+@pytest.mark.parametrize(("options", "more"), [({}, "-e unsharp"), (LARGE, "")])
+def test_the_same_footage_with_a_new_time_leaves_no_second_output(batch, options, more):
+    [path] = clips("a", **options)
+    batch("in -o out")
+    os.utime(path, (0, 5))
+    assert batch(f"in -o out {more}") == {"ok": ["a"]} and listing() == ["a.y4m"]
+
+
+def test_an_encoded_output_is_read_whole_before_it_is_replaced(batch):
+    clips("a", **LARGE)
+    batch("in -o out --lossless")
+    times = os.stat("out/a.mkv")
+    flip_a_byte("out/a.mkv", 3_000_000)
+    os.utime("out/a.mkv", ns=(times.st_atime_ns, times.st_mtime_ns))
+    edited = contents()
+    batch("in -o out --lossless --frames 1", 1)
+    assert "replaced or edited" in batch.err and contents() == edited
+
+
+def test_no_file_with_data_is_locked(batch, monkeypatch):
+    """SMB's locks are mandatory, and would close it to ffmpeg and to clproc's other descriptors."""
+    locked, flock = [], fcntl.flock
+
+    def noted(file, operation):
+        locked.append(os.dup(file if isinstance(file, int) else file.fileno()))
+        flock(file, operation)
+        flock(file, fcntl.LOCK_UN)  # The copy would hold it for ever.
+
+    monkeypatch.setattr(fcntl, "flock", noted)
+    clips("a")
+    batch("in -o out --ext mkv")
+    sizes = [os.fstat(descriptor).st_size for descriptor in locked]
+    for descriptor in locked:
+        os.close(descriptor)
+    assert sizes == [0] * 3  # the output's, the journal's and the report's
+
+
+def test_a_record_is_on_the_disk_before_its_output_has_its_name(batch, monkeypatch):
+    flushed = []
+    monkeypatch.setattr(
+        os,
+        "fsync",
+        lambda file: os.path.exists("out/a.y4m") or flushed.append(os.fstat(file).st_ino),
+    )
+    clips("a")
+    batch("in -o out")
+    assert flushed == [os.stat(name).st_ino for name in ("out/a.y4m", JOURNAL)]
+
+
 def test_folders_may_move(batch, monkeypatch, tmp_path):
     clip("old/in/a.y4m", **LARGE)
     clip("old/in/b.y4m")
@@ -147,7 +232,7 @@ def test_a_kill_at_the_renaming_loses_nothing(batch, earlier, renamed):
 atomic._rename = lambda *a: ({renamed} and rename(*a), os.kill(os.getpid(), 9))"""
     with start("in -o out -e unsharp", setup) as process:
         assert process.wait() == -signal.SIGKILL
-    assert any(name.startswith(".") for name in listing()) != renamed
+    assert any(name.startswith(".") and name.endswith(".y4m") for name in listing()) != renamed
     assert batch("in -o out -e unsharp") == {"skipped" if renamed else "ok": ["a"]}
     assert contents() == contents("wanted")
 

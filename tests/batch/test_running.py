@@ -166,7 +166,9 @@ def test_a_signal_leaves_no_file_and_no_process(number, blocked):
 
     setup = "import sys; sys.argv += ['--encoder-args', '-preset placebo', '--report', 'r.json']"
     with start("in -o out --jobs 2 -e scale:1920x1080", setup, env=environment) as process:
-        wait_for(lambda: os.path.exists("probing") or len(listing()) == 2, process)
+        wait_for(
+            lambda: os.path.exists("probing") or len(list(Path().glob("out/.*.mp4"))) == 2, process
+        )
         time.sleep(0.2)
         ffmpegs = children(process.pid)
         for pid in ffmpegs if blocked == "codecs" else ():

@@ -3,6 +3,7 @@ import os
 import stat
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -91,14 +92,65 @@ def test_only_the_leftovers_of_dead_runs_are_cleared(tmp_path):
     )
     root = Path(__file__).parents[2]
     subprocess.run([sys.executable, "-c", code, tmp_path / "dead"], check=True, cwd=root)
-    assert len(list(tmp_path.iterdir())) == 2
+    assert len(list(tmp_path.iterdir())) == 3
     live = PendingOutput(str(tmp_path / "live"), False)
     busy, stale = (tmp_path / f".clproc-00000000-{digit * 12}.mp4" for digit in "12")
     for path in (busy, stale, tmp_path / ".clproc-journal"):
         path.touch()
     os.utime(stale, (0, 0))
     clear_leftovers(tmp_path)
-    assert set(tmp_path.iterdir()) == {live.path, busy, tmp_path / ".clproc-journal"}
+    assert live.path.exists()
+    live.discard()
+    assert set(tmp_path.iterdir()) == {busy, tmp_path / ".clproc-journal"}
     for path in tmp_path.iterdir():
         path.unlink()
-    live.discard()
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_the_data_is_on_the_disk_before_the_name_and_the_name_before_the_end(
+    overwrite, tmp_path, monkeypatch
+):
+    flushed, path = [], tmp_path / "a"
+    if overwrite:
+        path.write_text("old")
+
+    def fsync(descriptor):
+        flushed.append((os.fstat(descriptor).st_ino, path.exists() and path.read_text() == "new"))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    write(path, "new", overwrite)
+    assert flushed == [(path.stat().st_ino, False), (tmp_path.stat().st_ino, True)]
+
+
+@pytest.mark.parametrize(("code", "text"), [(errno.EIO, "old"), (errno.EINVAL, "new")])
+def test_a_failed_flush_keeps_the_old_file_unless_the_mount_has_none(
+    code, text, tmp_path, monkeypatch
+):
+    def fsync(_):
+        raise OSError(code, os.strerror(code))
+
+    write(path := tmp_path / "a", "old")
+    monkeypatch.setattr(os, "fsync", fsync)
+    with pytest.raises(ClprocError, match="cannot write") if text == "old" else nullcontext():
+        write(path, "new", overwrite=True)
+    assert path.read_text() == text
+
+
+def test_what_replaces_a_private_file_is_private_while_it_is_written(tmp_path):
+    write(path := tmp_path / "a", "old")
+    path.chmod(0o400)
+    with atomic_output(str(path), True) as temp:
+        assert stat.S_IMODE(temp.stat().st_mode) == 0o600
+    assert stat.S_IMODE(path.stat().st_mode) == 0o400
+
+
+def test_a_sequence_that_cannot_be_completed_leaves_the_earlier_one_whole(tmp_path):
+    (tmp_path / "1").write_text("old")
+    (tmp_path / "3").mkdir()
+    output = PendingOutput(str(tmp_path / "1"), True)
+    parts = {output.parts_folder() / name: str(tmp_path / name) for name in "123"}
+    for part in parts:
+        part.write_text("new")
+    with pytest.raises(ClprocError, match="directory"):
+        output.publish(parts)
+    assert sorted(os.listdir(tmp_path)) == ["1", "3"] and (tmp_path / "1").read_text() == "old"

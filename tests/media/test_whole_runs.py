@@ -103,7 +103,7 @@ def test_sigkill_leaves_no_output_and_no_ffmpeg_and_the_next_run_clears_up(
         wait_for(lambda: len(members(process)) == 4)
         process.kill()
         wait_for(lambda: not members(process), seconds=5)
-    assert [path.name[:8] for path in tmp_path.iterdir()] == [".clproc-"]
+    assert {path.name[:8] for path in tmp_path.iterdir()} == {".clproc-"}
     assert run(clip, "-o", tmp_path / "out.mp4", "--frames", "2").returncode == 0
     assert [path.name for path in tmp_path.iterdir()] == ["out.mp4"]
 
