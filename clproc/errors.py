@@ -1,12 +1,19 @@
 """Errors that a user sees: a line or two with the file, the cause and the remedy."""
 
 from collections.abc import Iterable
+from typing import override
+
+from clproc.messages import printable
 
 
 class ClprocError(Exception):
-    """A job failed."""
+    """A job failed. Each argument is a line of the message."""
 
     exit_status = 1
+
+    @override
+    def __str__(self) -> str:
+        return "\n".join(map(printable, self.args))
 
 
 class UsageError(ClprocError):
@@ -30,11 +37,11 @@ def describe(error: BaseException) -> str:
     if isinstance(error, ClprocError):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        return printable(f"{error.filename}: " * bool(error.filename) + error.strerror)
     if isinstance(error, MemoryError):
         return "out of memory; try a lower --depth"
     return (
-        f"a fault in clproc: {type(error).__name__}: {error}\n"
+        f"a fault in clproc: {type(error).__name__}: {printable(str(error))}\n"
         "Set CLPROC_TRACEBACK=1 to see where it happened."
     )
 

@@ -61,7 +61,7 @@ def bake(
 
     messages, steps = console.messages(), chain.read().steps()
     check_side_output(output, ".cube", overwrite, steps)
-    values = baked(steps, points, tags, Engine(device, messages), messages)
+    values, new_tags = baked(steps, points, tags, Engine(device, messages), messages)
     with atomic_output(output, overwrite) as path:
-        write_cube(path, values, ", ".join(step.effect.name for step in steps))
+        write_cube(path, values, ", ".join(step.effect.name for step in steps), new_tags)
     messages.note(f"{output}: {points} points a side")

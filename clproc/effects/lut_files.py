@@ -3,8 +3,8 @@
 import functools
 import itertools
 import threading
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
@@ -12,10 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clproc.errors import UsageError, unknown
+from clproc.video.colour_tags import TAG_VALUES
 
 MAX_CUBE_POINTS = 256
 MAX_SHAPER_POINTS = 65536
 _LARGEST_VALUE = 1e30  # leaves room for arithmetic in float32
+_CODE_WHITES, _LEAST_CODE_WHITE = (255, 1023, 4095, 16383, 65535), 64
+TABLE_TAGS = ("matrix", "primaries", "transfer")
+_TAGS_COMMENT = "# clproc output:"
 
 type Triple = tuple[float, float, float]
 type _Line = tuple[int, list[str]]
@@ -48,6 +52,8 @@ class Lut:
 
     shaper: Table1D | None
     cube: Table3D | None
+    tags: Mapping[str, str] = field(default_factory=dict)
+    """The colour tags of the result, where `bake` has noted that it changes them."""
 
 
 class _FormatError(Exception):
@@ -70,10 +76,14 @@ def load_lut(path: Path) -> Lut:
         raise UsageError(f"{path}{error}") from None
 
 
-def write_cube(path: Path, values: NDArray[np.floating], title: str) -> None:
+def write_cube(
+    path: Path, values: NDArray[np.floating], title: str, tags: Mapping[str, str] | None = None
+) -> None:
     """Writes a [blue, green, red, 3] table over 0..1, in the form that both dialects share."""
     title = " ".join(title.replace('"', "'").split())
     header = f'TITLE "{title}"\nLUT_3D_SIZE {len(values)}'
+    if tags:
+        header = " ".join([_TAGS_COMMENT, *map("=".join, tags.items())]) + f"\n{header}"
     with path.open("w", encoding="utf-8", errors="replace", newline="\n") as file:
         np.savetxt(file, values.reshape(-1, 3), fmt="%.7f", header=header, comments="")
 
@@ -160,19 +170,55 @@ def _read_cube(file: TextIO) -> Lut:
         cause = "the file is cut short" if len(rows) < expected else "too many rows"
         counts = f"its header calls for {expected} rows, and there are {len(rows)}"
         raise _FormatError(number, f"{cause}: {counts}")
+    first_range = "LUT_1D_INPUT_RANGE" if shaper_points else "LUT_3D_INPUT_RANGE"
+    bounds = _domain(header, first_range, takes_input=True)
+    last_table = rows[shaper_points if cube_points else 0 :]
+    white = _code_white(last_table, reach := bounds[1].max(), first_line)
+    last_table /= white
+    if white > 1 and reach in _CODE_WHITES:
+        bounds /= reach
+    if "LUT_IN_VIDEO_RANGE" in header:
+        bounds = _from_video_range(bounds)
     if "LUT_OUT_VIDEO_RANGE" in header:
-        last_table = rows[shaper_points if cube_points else 0 :]
         last_table[:] = _from_video_range(last_table)
 
     values = rows.astype(np.float32)
     shaper = cube = None
     if shaper_points:
-        domain = _domain(header, "LUT_1D_INPUT_RANGE", takes_input=True)
-        shaper = Table1D(values[:shaper_points], *domain)
+        shaper = Table1D(values[:shaper_points], *_triples(bounds))
     if cube_points:
-        domain = _domain(header, "LUT_3D_INPUT_RANGE", takes_input=shaper is None)
-        cube = Table3D(values[shaper_points:].reshape(*[cube_points] * 3, 3), *domain)
-    return Lut(shaper, cube)
+        bounds = _domain(header, "LUT_3D_INPUT_RANGE", takes_input=False) if shaper else bounds
+        cube = Table3D(values[shaper_points:].reshape(*[cube_points] * 3, 3), *_triples(bounds))
+    return Lut(shaper, cube, _stated_tags(file, first_line))
+
+
+def _code_white(values: NDArray[np.float64], reach: float, line: int) -> int:
+    """1, unless the table holds codes. `reach` is the largest input that it is meant for.
+
+    A table of scene light reaches as high, but only in its highlights.
+    """
+    largest = values.max()
+    if largest < _LEAST_CODE_WHITE:
+        return 1
+    unit = 1 if reach in _CODE_WHITES else max(reach, 1)
+    if np.quantile(values[values > 0], 0.25) < 4 * unit:
+        return 1
+    if largest not in _CODE_WHITES:
+        cause = f"the values reach {largest:g} and look like codes, but white is 1 in a .cube"
+        raise _FormatError(line, f"{cause}; export it again with values from 0 to 1")
+    return int(largest)
+
+
+def _stated_tags(file: TextIO, first_row: int) -> dict[str, str]:
+    file.seek(0)
+    for number, line in enumerate(itertools.islice(file, first_row), 1):
+        if line.startswith(_TAGS_COMMENT):
+            words = (word.partition("=") for word in line.removeprefix(_TAGS_COMMENT).split())
+            tags = {tag: value for tag, _, value in words}
+            if all(tag in TABLE_TAGS and value in TAG_VALUES[tag] for tag, value in tags.items()):
+                return tags
+            raise _FormatError(number, "this clproc does not know these colour tags")
+    return {}
 
 
 def _cube_header(file: TextIO) -> tuple[_Header, _Line]:
@@ -204,7 +250,7 @@ def _points(header: _Header, keyword: str, most: int) -> int:
     return int(points)
 
 
-def _domain(header: _Header, range_keyword: str, takes_input: bool) -> tuple[Triple, Triple]:
+def _domain(header: _Header, range_keyword: str, takes_input: bool) -> NDArray[np.float64]:
     """Adobe's DOMAIN describes the file's input, and Resolve's INPUT_RANGE one table's."""
     bounds = np.array([[0.0] * 3, [1.0] * 3])
     line = None
@@ -219,8 +265,10 @@ def _domain(header: _Header, range_keyword: str, takes_input: bool) -> tuple[Tri
             bounds[end] = numbers
     if (bounds[0].astype(np.float32) >= bounds[1].astype(np.float32)).any():
         raise _FormatError(line, "the input's minimum must be below its maximum")
-    if takes_input and "LUT_IN_VIDEO_RANGE" in header:
-        bounds = _from_video_range(bounds)
+    return bounds
+
+
+def _triples(bounds: NDArray[np.float64]) -> tuple[Triple, Triple]:
     lows, highs = ((red, green, blue) for red, green, blue in bounds.tolist())
     return lows, highs
 
@@ -256,7 +304,7 @@ def _read_3dl(file: TextIO) -> Lut:
     fractional = np.flatnonzero((rows % 1).any(axis=1))
     if len(fractional):
         raise _FormatError(lines[fractional[0]][0], "a .3dl holds whole numbers only")
-    white = 2**depth - 1 if depth else _likely_white(rows.max(), lines[0][0])
+    white = 2**depth - 1 if depth else _certain_white(rows.max(), lines[0][0])
     by_red_first = (rows / white).reshape(points, points, points, 3)
     values = np.ascontiguousarray(by_red_first.transpose(2, 1, 0, 3), dtype=np.float32)
     return Lut(shaper, Table3D(values))
@@ -269,6 +317,15 @@ def _mesh_shaper(line: int, words: list[str]) -> Table1D | None:
     if np.abs(mesh - np.linspace(0, white, len(mesh))).max() < 2:
         return None
     return Table1D(np.repeat((mesh / white).astype(np.float32)[:, None], 3, axis=1))
+
+
+def _certain_white(largest: float, line: int) -> int:
+    """Well off a depth's white, a table may as well be a dark one of a greater depth."""
+    white = _likely_white(largest, line)
+    if not white / 2 <= largest <= white * 9 / 8:
+        cause = f"the values reach {largest:g}, which does not show their depth"
+        raise _FormatError(line, f"{cause}; put a line such as 'Mesh 4 12' first, for 12 bits")
+    return white
 
 
 def _likely_white(largest: float, line: int) -> int:

@@ -11,9 +11,11 @@ from typing import Any
 from clproc.effects.chain import Request, match_keys, named_effect
 from clproc.effects.output_settings import EXTENSION, OUTPUT_PARAMETERS, Settings
 from clproc.errors import UsageError, unknown
+from clproc.messages import printable
 from clproc.resources import data_folder
 
 FORMAT_VERSION = 1
+_MINUS_ZERO = re.compile(r"=[ \t]*-0(?=[ \t]*([#,}\r\n]|\Z))")
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def load_preset(name: str) -> Preset:
     except UnicodeDecodeError:
         raise UsageError(f"{path}: this is not UTF-8 text; save the preset as UTF-8") from None
     except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
+        raise UsageError(*f"{printable(str(path))}: {error}".split("\n")) from None
 
 
 def _locate(name: str) -> Path:
@@ -58,11 +60,25 @@ def _locate(name: str) -> Path:
 
 def _parse_toml(text: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text)
+        return _with_signed_zeros(tomllib.loads(text), text)
     except RecursionError:
         raise UsageError("this is not valid TOML: it is nested too deeply") from None
     except ValueError as error:
-        raise UsageError(f"this is not valid TOML: {error}{_advice(text, str(error))}") from None
+        raise UsageError(f"this is not valid TOML: {error}", _advice(text, str(error))) from None
+
+
+def _with_signed_zeros(document: dict[str, Any], text: str) -> dict[str, Any]:
+    """TOML reads -0 as 0, the left edge for the right one. Only its floats keep that sign."""
+    signed = _MINUS_ZERO.sub(r"\g<0>.0", text)
+
+    def merged(plain: Any, other: Any) -> Any:
+        if isinstance(plain, dict):
+            return dict(zip(plain, map(merged, plain.values(), other.values()), strict=True))
+        if isinstance(plain, list):
+            return list(map(merged, plain, other))
+        return "-0" if isinstance(plain, int) and isinstance(other, float) else plain
+
+    return document if signed == text else dict(merged(document, tomllib.loads(signed)))
 
 
 def _advice(text: str, complaint: str) -> str:
@@ -70,7 +86,7 @@ def _advice(text: str, complaint: str) -> str:
     place = re.search(r"at line (\d+)", complaint)
     line = text.split("\n")[int(place[1]) - 1] if place else text.rpartition("\n")[2]
     remedy = "; text goes in quotes, and a path with backslashes in 'single' ones"
-    return f"\n{line[:80]!r}{remedy * ('=' in line and 'overwrite' not in complaint)}"
+    return f"{line[:80]!r}{remedy * ('=' in line and 'overwrite' not in complaint)}"
 
 
 def _read(path: Path, text: str, document: dict[str, Any]) -> Preset:

@@ -71,4 +71,4 @@ def as_described(video: VideoFormat, options: InputOptions, name: str) -> VideoF
     video = video.tagged(**{tag: tag_value(tag, text) for tag, text in said.items() if text})
     if options.sar:
         video = video.tagged(sar=options.sar)
-    return replace(video, rate=options.fps or video.rate)
+    return replace(video.guessed_again(), rate=options.fps or video.rate)

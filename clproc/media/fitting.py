@@ -13,6 +13,7 @@ from clproc.video.format import VideoFormat, guess_matrix
 from clproc.video.pixels import PIXEL_FORMATS, PixelFormat
 
 _MOST_PLAYED = PIXEL_FORMATS["yuv420p"]
+_ORDINARY_PRIMARIES = ("bt709", "smpte170m", "bt470bg", "smpte240m")
 
 
 def with_pixel(video: VideoFormat, pixel: PixelFormat) -> VideoFormat:
@@ -79,10 +80,13 @@ def sited(video: VideoFormat, source: VideoFormat, recorded: Collection[str]) ->
 def misguessed(video: VideoFormat, tags: Collection[str]) -> list[str]:
     """Those of these tags that a reader would guess wrongly, were they not written."""
     is_yuv = video.pixel.family == "yuv"
+    # Readers differ in how far one tag of HDR or BT.2020 makes them assume the others.
+    is_wide = video.is_bt2020_or_hdr
+    by_size = guess_matrix(video.width, video.height)
     wrong = {
-        "matrix": is_yuv and not same_matrix(video.matrix, guess_matrix(video.width, video.height)),
+        "matrix": is_yuv and (is_wide or not same_matrix(video.matrix, by_size)),
         "range": video.range != ("pc" if video.pixel.family == "rgb" else "tv"),
-        "primaries": video.primaries not in ("bt709", "smpte170m", "bt470bg", "smpte240m"),
+        "primaries": is_wide or video.primaries not in _ORDINARY_PRIMARIES,
         "transfer": video.hdr or video.transfer == "linear",
         "chroma_loc": is_yuv and video.siting("u") != replace(video, chroma_loc="left").siting("u"),
         "sar": video.sar != 1,

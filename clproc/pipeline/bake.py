@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clproc.effects.declare import Step
+from clproc.effects.lut_files import TABLE_TAGS
 from clproc.errors import UsageError
 from clproc.media.memory import MemoryDestination, MemorySource
 from clproc.messages import Messages
@@ -45,9 +46,7 @@ _WIDE_RGB = _Wide("grid", "rgb", _BITS, ("r", "g", "b"))
 def _video(width: int, height: int, tags: Mapping[str, str]) -> VideoFormat:
     """The video that the chain sees: 4:4:4, and by default BT.709, or BT.2020 if it is HDR."""
     video = untagged(width, height, planar_format("yuv", 16), Fraction(25)).tagged(**tags)
-    wide = video.hdr or video.primaries == "bt2020"
-    usual = ("bt2020nc", "bt2020") if wide else ("bt709", "bt709")
-    return video.tagged(**{"matrix": usual[0], "primaries": usual[1], **tags})
+    return replace(video, matrix=tags.get("matrix", "bt709")).guessed_again()
 
 
 def _why_not(picture: Picture) -> str | None:
@@ -81,8 +80,11 @@ def _refuse_all_but_colour(
 
 def baked(
     chain: Sequence[Step], points: int, tags: Mapping[str, str], engine: Engine, messages: Messages
-) -> NDArray[np.float64]:
-    """[blue, green, red, 3]. `tags` are the grid's matrix, primaries and transfer, if stated."""
+) -> tuple[NDArray[np.float64], dict[str, str]]:
+    """The table as [blue, green, red, 3], and the colour tags that the chain changes.
+
+    `tags` are the grid's matrix, primaries and transfer, if stated.
+    """
     video = _video(points**2, points, tags)
     _refuse_all_but_colour(chain, video, tags)
     source = replace(video, pixel=_WIDE_RGB, range="pc")
@@ -103,4 +105,6 @@ def baked(
         messages.warn(
             "the table changes no colour; if it is for HDR video, say so with --transfer pq or hlg"
         )
-    return np.asarray(np.moveaxis(values, 0, -1))
+    after = {tag: getattr(output, tag) for tag in TABLE_TAGS}
+    changed = {tag: value for tag, value in after.items() if value != getattr(video, tag)}
+    return np.asarray(np.moveaxis(values, 0, -1)), changed

@@ -61,6 +61,10 @@ class VideoFormat:
     def hdr(self) -> bool:
         return self.transfer in ("smpte2084", "arib-std-b67")
 
+    @property
+    def is_bt2020_or_hdr(self) -> bool:
+        return self.hdr or self.primaries == "bt2020" or self.matrix.startswith("bt2020")
+
     @cached_property
     def plane_bytes(self) -> tuple[int, ...]:
         return self.pixel.plane_bytes(self.width, self.height)
@@ -81,6 +85,16 @@ class VideoFormat:
     def tagged(self, **tags: object) -> "VideoFormat":
         """A copy in which these fields are stated, and no longer guessed."""
         return replace(self, guessed=self.guessed - set(tags), **tags)  # type: ignore[arg-type]
+
+    def guessed_again(self) -> "VideoFormat":
+        """What an input leaves out follows from what it states: PQ and HLG come in BT.2020."""
+        if not self.is_bt2020_or_hdr:
+            return self
+        matrix = (
+            "bt2020nc" if "matrix" in self.guessed and self.pixel.family != "rgb" else self.matrix
+        )
+        primaries = "bt2020" if "primaries" in self.guessed else self.primaries
+        return replace(self, matrix=matrix, primaries=primaries)
 
     def describe(self) -> str:
         colour = f"{self.matrix}/{self.primaries}/{self.transfer}"

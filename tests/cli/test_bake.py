@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +68,16 @@ def test_tonemap_is_baked_for_the_transfer_given(bake, transfer):
     planes = expected(video, [dict(zip("rgb", grid, strict=True))], "tonemap")[0].planes
     wanted = np.stack([planes[letter] for letter in "rgb"], -1).reshape(9, 9, 9, 3)
     np.testing.assert_allclose(load_lut(Path("look.cube")).cube.values, wanted, atol=0.5 / 255)
+
+
+def test_a_baked_tonemap_tags_its_result_as_tonemap_does(bake):
+    assert bake("tonemap", options="-o look.cube --points 65 --transfer hlg") == (0, "")
+    tags = {"transfer": "arib-std-b67", "primaries": "bt2020", "matrix": "bt2020nc"}
+    video = video_of(160, 90, "yuv444p", light_level=(1000, 400), **tags)
+    frames = [{c: np.full((90, 160), code) for c, code in zip("yuv", (120, 110, 140), strict=True)}]
+    direct, by_table = (process(video, frames, one) for one in ("tonemap", "lut3d:look.cube"))
+    assert by_table.format == replace(direct.format, guessed=by_table.format.guessed)
+    assert worst_difference(video, frames, ["tonemap"]) <= 1
 
 
 def test_a_table_that_changes_nothing_gets_a_warning(bake):

@@ -181,3 +181,44 @@ def test_any_bytes_give_a_table_or_a_clear_error(save, suffix):
             errors.append(str(error).replace(str(path), "FILE"))
     assert 0 < len(errors) < 1000
     assert all(text.startswith("FILE") and len(text) < 400 and "\n" not in text for text in errors)
+
+
+def table(curve, points, header=""):
+    grid = np.moveaxis(np.indices((points,) * 3)[::-1], 0, -1).reshape(-1, 3) / (points - 1)
+    return f"LUT_3D_SIZE {points}\n{header}" + "".join(f"{r} {g} {b}\n" for r, g, b in curve(grid))
+
+
+@pytest.mark.parametrize("points", [2, 17])
+@pytest.mark.parametrize("white", [255, 1023, 4095, 65535])
+@pytest.mark.parametrize("header", ["", "DOMAIN_MAX 1023 1023 1023\n"])
+def test_a_cube_of_codes_is_scaled(save, points, white, header):
+    clean = load_lut(save(table(np.square, points), "clean.cube"))
+    coded = load_lut(save(table(lambda grid: grid**2 * white, points, header)))
+    np.testing.assert_allclose(apply_lut(coded, COLOURS), apply_lut(clean, COLOURS), atol=1e-6)
+
+
+@pytest.mark.parametrize("largest", [100, 940, 3000.5])
+def test_a_cube_of_codes_with_no_clear_white_is_refused(save, largest):
+    with pytest.raises(UsageError, match=f"reach {largest:g} and look like codes"):
+        load_lut(save(table(lambda grid: grid * largest, 9)))
+
+
+@pytest.mark.parametrize(
+    ("curve", "header", "largest"),
+    [
+        (lambda grid: 2 ** (grid * 17.52 - 9.72), "", 222.86),  # ACEScct's, to scene light
+        (lambda grid: grid * 100, "LUT_3D_INPUT_RANGE 0 100\n", 100),
+    ],
+)
+def test_a_cube_of_scene_light_stays_as_it_is(save, curve, header, largest):
+    values = load_lut(save(table(curve, 17, header))).cube.values
+    assert values.max() == pytest.approx(largest, abs=0.01)
+
+
+@pytest.mark.parametrize("largest", [400, 1900, 5000, 16383])
+def test_a_3dl_whose_depth_is_in_doubt_asks_for_it(save, largest):
+    text = CORNERS.replace("1", str(largest))
+    with pytest.raises(UsageError, match=r"does not show their depth.*Mesh"):
+        load_lut(save(text, "dark.3dl"))
+    stated = load_lut(save("Mesh 0 14\n" + text, "stated.3dl"))
+    assert stated.cube.values.max() == pytest.approx(largest / 16383)

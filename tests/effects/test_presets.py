@@ -151,3 +151,12 @@ def test_any_bytes_give_a_recipe_or_a_clear_error(save):
             errors.append(str(error))
     assert 0 < len(errors) < 1500
     assert all(error.startswith("looks/mine.toml: ") for error in errors)
+
+
+@pytest.mark.parametrize("line", ["x = -0", "x=-0 # flush\r", 'x = "-0"', "x = -0.0"])
+def test_minus_zero_is_the_far_edge_with_or_without_quotes(tmp_path, line):
+    (tmp_path / "a=-0,b.png").touch()
+    text = f'[[effect]]\nname = "overlay"\nfile = "a=-0,b.png"\n{line}\ny = 0\n'
+    (tmp_path / "p.toml").write_text(text)
+    values = load_preset(str(tmp_path / "p.toml")).requests[0].check().values
+    assert values["x"].negative and not values["y"].negative

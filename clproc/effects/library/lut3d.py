@@ -1,5 +1,6 @@
 """Colour look-up tables."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from clproc.plan.calls import Affine, Call, Cube, Table
 from clproc.plan.picture import COLOUR, Picture
 from clproc.plan.stages import PerPixel, Plane
 from clproc.video import colour
+from clproc.video.format import VideoFormat
 
 _FILES = ("cube.cl", "effects/lut3d.cl")
 
@@ -21,9 +23,17 @@ def _to_grid(table: Table1D | Table3D) -> colour.Matrix:
     return colour.affine(np.diag(scale), -low * scale)
 
 
-def _looked_up(picture: Picture, lut: Lut) -> Picture:
+def _retagged(video: VideoFormat, lut: Lut, strength: float) -> VideoFormat:
+    """A weakened table is blended with its input, which needs one matrix for both."""
+    tags = {tag: value for tag, value in lut.tags.items() if tag != "matrix" or strength == 1}
+    if tags.get("transfer", video.transfer) != video.transfer:
+        video = replace(video, mastering=None, light_level=None)
+    return video.tagged(**tags)
+
+
+def _looked_up(picture: Picture, lut: Lut, video: VideoFormat) -> Picture:
     """The matrices to and from R'G'B' are folded into the tables' own."""
-    entry, back = colour.to_rgb(picture.video), colour.from_rgb(picture.video)
+    entry, back = colour.to_rgb(picture.video), colour.from_rgb(video)
     steps = []
     if shaper := lut.shaper:
         to_grid, curves = colour.compose(entry, _to_grid(shaper)), Table(shaper.values.T)
@@ -39,7 +49,7 @@ def _looked_up(picture: Picture, lut: Lut) -> Picture:
             (Call(_FILES, "find_path", points), 6),
             (Call(_FILES, "weigh_corners", Cube(values), points), 6),
         ]
-    return picture.per_pixel(COLOUR, steps)
+    return picture.per_pixel(COLOUR, steps, video=video)
 
 
 @effect(
@@ -52,12 +62,13 @@ def lut3d(clip: Clip, file: Path, strength: float) -> Picture:
     """Applies a colour look-up table.
 
     Tetrahedral interpolation, on R'G'B' by the stream's matrix and range. Input outside the
-    table's domain is clamped. Within it an identity table returns the input.
+    table's domain is clamped. Within it an identity table returns the input. A table from
+    `bake` also gives the video the colour tags that its chain would.
     """
     before, lut = clip.picture, load_lut(file)
     if strength == 0:
         return before
-    after = _looked_up(before, lut)
+    after = _looked_up(before, lut, _retagged(before.video, lut, strength))
 
     def weakened(plane: Plane, place: int) -> Plane:
         inputs = [plane, before.planes[place]]
