@@ -1,5 +1,10 @@
 // What every program starts with.
 
+// Clang prints its count of warnings straight to stderr, and PoCL does not pass -w on to it.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Weverything"
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
 #define ROLLED _Pragma("unroll 1")
 #ifdef NATIVE_CLANG

@@ -1,11 +1,13 @@
 // PoCL's built-in functions are calls that keep a user's loop from being vectorised, and take up
-// to a hundred times as long as these. It links in only those that a program leaves undefined.
+// to a hundred times as long as these.
 
 #if LANES > 1 && defined(NATIVE_CLANG)
 
 // The second copy of math.cl, for one lane, has the private names of a user with the tag 0.
 #define SCALAR(name) name##_of_user_0
-#define BUILT_IN __attribute__((overloadable, always_inline))
+// `enable_if` makes each a preferred overload with a symbol of its own. PoCL's other functions,
+// such as tanh and fmod, call the plain symbols, and must find their exact versions there.
+#define BUILT_IN static __attribute__((overloadable, always_inline, enable_if(1, "")))
 
 BUILT_IN int min(int a, int b) { return least(a, b); }
 BUILT_IN int max(int a, int b) { return most(a, b); }
