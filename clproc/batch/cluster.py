@@ -3,104 +3,29 @@
 import logging
 import math
 import os
-import threading
 import time
 import uuid
-from collections import OrderedDict, deque
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 from typing import Any
 
 from clproc import __version__
-from clproc.batch.journal import Journal
-from clproc.batch.memory import Budget
 from clproc.batch.planning import Item
 from clproc.batch.resources import Resources
 from clproc.batch.tally import Tally
-from clproc.batch.work import Outcome, Station, Work
-from clproc.errors import ClprocError, UsageError, describe
-from clproc.messages import Messages
-from clproc.pipeline.engine import Engine
-from clproc.pipeline.job import Job
+from clproc.batch.work import Outcome, Work
+from clproc.batch.worker import Order, do_on_worker, stop_on_worker
+from clproc.errors import ClprocError, UsageError
+from clproc.messages import Messages, printable
 from clproc.pipeline.report import Report
 
 _CONNECT_SECONDS = 10
 _STOP_SECONDS = 3
 _RECOUNT_SECONDS = 1
-_KEPT_BATCHES = 16
-
-
-@dataclass(frozen=True)
-class Order:
-    """What a worker must know of a batch."""
-
-    id: str
-    version: str
-    template: Job
-    folder: str | None
-    redo: bool
-    resources: Resources
-
-
-class _WorkerState:
-    """Lasts as long as the worker's process, so that its context stays warm."""
-
-    def __init__(self) -> None:
-        self._lock, self._opening = threading.Lock(), threading.Lock()
-        self._engines: dict[str, Engine] = {}
-        self._stations: dict[tuple[str, int | None], Station] = {}
-        self._batches: OrderedDict[str, Work] = OrderedDict()
-
-    def work(self, order: Order) -> Work:
-        with self._lock:
-            if order.id not in self._batches:
-                journal = Journal(order.folder) if order.folder else None
-                self._batches[order.id] = Work(order.template, journal, order.redo)
-                if len(self._batches) > _KEPT_BATCHES:
-                    self._batches.popitem(last=False)
-            self._batches.move_to_end(order.id)
-            return self._batches[order.id]
-
-    def station(self, order: Order, messages: Messages) -> Station:
-        request = os.environ.get("CLPROC_DEVICE") or order.resources.device
-        with self._opening:
-            if (key := (request, order.resources.memory)) not in self._stations:
-                engine = self._engines.setdefault(request, Engine(request, messages))
-                self._stations[key] = Station(engine, Budget(order.resources.budget()))
-            return self._stations[key]
-
-
-_worker = _WorkerState()
-
-
-def do_on_worker(order: Order, item: Item) -> Outcome:
-    """Errors travel as text: a traceback that does not unpickle leaves Dask's client waiting."""
-    try:
-        return _do(order, item)
-    except Exception as error:
-        return Outcome(Report("failed", item.input, item.output, error=describe(error)))
-
-
-def _do(order: Order, item: Item) -> Outcome:
-    if order.version != __version__:
-        raise ClprocError(
-            f"a worker has clproc {__version__}, and this is {order.version}; install the same"
-        )
-    if not os.path.exists(item.input) or (order.folder and not os.path.isdir(order.folder)):
-        raise ClprocError(
-            f"the worker on {os.uname().nodename} cannot see {item.input} or the output folder; "
-            "mount the storage at the same path on every machine"
-        )
-    opening = Messages()
-    outcome = _worker.work(order).do(item, _worker.station(order, opening))
-    outcome.said += [("warning", text) for text in opening.warnings]
-    return outcome
-
-
-def stop_on_worker(order: Order) -> None:
-    _worker.work(order).stopper.stop()
+_PAUSE_WARNING_SECONDS, _LONGEST_PAUSE_SECONDS = 3, 20
 
 
 def run_on_cluster(
@@ -129,13 +54,16 @@ class _Dispatch:
         self._client, self._order = client, order
         self._waiting = deque(items)
         self._finished: SimpleQueue[Any] = SimpleQueue()
+        self._moved = time.monotonic()
         self.running: dict[Any, Item] = {}
 
     def run(self, tally: Tally, messages: Messages) -> None:
         resources, threads, counted = self._order.resources, 0, -math.inf
         while self._waiting or self.running:
             if time.monotonic() - counted > _RECOUNT_SECONDS:  # Workers come and go.
-                threads, counted = self._count_threads(), time.monotonic()
+                workers, counted = self._workers(), time.monotonic()
+                threads = sum(worker["nthreads"] for worker in workers.values())
+                self._watch_pauses(workers, messages)
             if not threads:
                 messages.warn(f"the scheduler at {resources.scheduler} has no workers; waiting")
             # One job waits even so, which makes an adaptive cluster grow.
@@ -145,17 +73,34 @@ class _Dispatch:
                 future = self._finished.get(timeout=0.2)
                 if future.status == "cancelled":
                     raise self._lost()
-                item = self.running.pop(future)
+                item, self._moved = self.running.pop(future), time.monotonic()
                 tally.add(item, _outcome(future, item))
             tally.show_progress()
 
-    def _count_threads(self) -> int:
+    def _workers(self) -> dict[str, Any]:
         try:
             if self._client.status == "running":
-                return sum(self._client.nthreads().values())
+                scheduler = self._client.scheduler
+                return dict(self._client.sync(scheduler.identity, n_workers=-1)["workers"])
         except OSError:
             pass
         raise self._lost()
+
+    def _watch_pauses(self, workers: dict[str, Any], messages: Messages) -> None:
+        """Dask pauses a worker that is short of memory, for ever if nothing frees any."""
+        paused = [address for address, worker in workers.items() if worker["status"] == "paused"]
+        at_work = any(
+            w["metrics"].get("task_counts", {}).get("executing") for w in workers.values()
+        )
+        if at_work or not paused:
+            self._moved = time.monotonic()
+            return
+        limit = workers[paused[0]]["memory_limit"] >> 20
+        cause = f"Dask has paused the worker at {paused[0]}, near its memory limit of {limit} MiB"
+        if time.monotonic() - self._moved > _LONGEST_PAUSE_SECONDS:
+            raise ClprocError(f"{cause}; raise its --memory-limit, and run the batch again")
+        if time.monotonic() - self._moved > _PAUSE_WARNING_SECONDS:
+            messages.warn(f"{cause}; waiting")
 
     def _lost(self) -> ClprocError:
         address = self._order.resources.scheduler
@@ -203,6 +148,6 @@ def _outcome(future: Any, item: Item) -> Outcome:
             text = "every worker that tried it died; see their logs, and their memory limit"
         else:
             text = f"a worker could not run it ({error}); check that it has clproc {__version__}"
-        return Outcome(Report("failed", item.input, item.output, error=text))
+        return Outcome(Report("failed", item.input, item.output, error=printable(text)))
     outcome.report.input, outcome.report.output = item.input, item.output
     return outcome

@@ -4,6 +4,7 @@ import glob
 import os
 import re
 from codecs import BOM_UTF8
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -37,6 +38,8 @@ class Finder:
         self._folder = os.path.join(os.path.realpath(journal.folder), "") if journal else None
         self._journal, self._messages = journal, messages
         self._proxies = self._outputs = 0
+        self.left_out: Counter[str] = Counter()
+        """What the folders held and did not yield, by extension."""
         self.lists: list[str] = []
         """The @lists that were read."""
 
@@ -103,12 +106,20 @@ class Finder:
             return
         for entry in entries:
             inner = os.path.join(place, entry.name)
-            if entry.name.startswith("."):
+            if entry.name.startswith(".clproc-"):
                 continue
-            if os.path.isdir(entry.path):
+            if entry.name.startswith("."):
+                self._leave_out(entry.path, "hidden")
+            elif os.path.isdir(entry.path):
                 yield from self._walk(entry.path, inner, (*above, real), from_inside)
             elif self._wants(inner):
                 yield _checked(entry.path, inner)
+            else:
+                self._leave_out(entry.path, extension(inner) or "no extension")
+
+    def _leave_out(self, path: str, kind: str) -> None:
+        self.left_out[kind] += 1
+        self._messages.detail(f"left out: {path}")
 
     def _wants(self, place: str) -> bool:
         if self._include:

@@ -11,16 +11,32 @@ from clproc.batch.journal import Journal, State, refusal
 from clproc.batch.settings import settings_digest
 from clproc.errors import ClprocError, UsageError, describe
 from clproc.media.fitting import as_requested
-from clproc.media.names import RAW_EXTENSIONS, extension, parse_raw_name, renamed_for
-from clproc.media.opening import open_source
+from clproc.media.names import (
+    RAW_EXTENSIONS,
+    VIDEO_EXTENSIONS,
+    extension,
+    parse_raw_name,
+    renamed_for,
+)
+from clproc.media.opening import identity_of, open_source
 from clproc.media.options import OutputOptions
+from clproc.media.playlists import files_behind
 from clproc.media.sequences import numbered
 from clproc.media.uncompressed import refuse_encoder_options
-from clproc.messages import Messages
+from clproc.messages import Messages, printable
 from clproc.pipeline.compiling import apply_chain
 from clproc.pipeline.job import Job
 from clproc.plan.picture import Picture
 from clproc.video.format import VideoFormat
+
+# For cameras' and players' own extensions: the usual one for the same container.
+_STAND_INS = {
+    **dict.fromkeys((".f4v", ".3g2", ".insv", ".360"), ".mp4"),
+    **dict.fromkeys((".mod", ".vro", ".mpe", ".m2p"), ".mpg"),
+    **dict.fromkeys((".tod", ".trp", ".tp"), ".ts"),
+    ".qt": ".mov",
+    ".divx": ".avi",
+}
 
 
 @dataclass(slots=True)
@@ -52,17 +68,18 @@ class Planner:
                 for name in step.files:
                     step.effect.read_file(Path(name))
 
-    def plan(self, inputs: Sequence[Found]) -> list[Item]:
-        sources = [os.path.realpath(found.path) for found in inputs]
-        readers = dict(zip(sources, inputs, strict=True))
+    def plan(self, inputs: Sequence[Found], also_read: Sequence[str]) -> list[Item]:
+        """`also_read` are the lists, the presets and the effects' files."""
+        read = [*also_read, *(name for found in inputs for name in _files_of(found.path))]
+        readers = {identity: name for name in read if (identity := identity_of(name))}
         items: list[Item] = []
         claims: dict[str, tuple[str, str]] = {}
-        for found, source in zip(inputs, sources, strict=True):
-            item = self._item(found)
+        for found in inputs:
+            item, source = self._item(found), os.path.realpath(found.path)
             target = os.path.realpath(item.output) if item.output else source
-            if item.output and target in readers:
+            if item.output and (identity := identity_of(target)) in readers:
                 raise UsageError(
-                    f"the output of {found.path} would replace the input {readers[target].path}; "
+                    f"the output of {found.path} would replace the input {readers[identity]}; "
                     "choose another folder with -o"
                 )
             if target not in claims:
@@ -76,7 +93,7 @@ class Planner:
         return items
 
     def _item(self, found: Found) -> Item:
-        item = Item(found.path, problem=found.problem)
+        item = Item(found.path, problem=found.problem and printable(found.problem))
         if item.problem:
             return item
         try:
@@ -94,6 +111,8 @@ class Planner:
 
     def _place(self, found: Found) -> str:
         stem, own_suffix = os.path.splitext(found.place)
+        if extension(found.place) in VIDEO_EXTENSIONS and not _is_writable(own_suffix):
+            own_suffix = _STAND_INS.get(own_suffix.lower(), ".mkv")
         place = stem + (self._suffix or own_suffix)
         if not _is_writable(extension(place)):
             raise UsageError(f"{found.path}: cannot write that type of file; add --ext mkv")
@@ -115,6 +134,10 @@ class Planner:
         return self._formats[key]
 
 
+def _files_of(input: str) -> list[str]:
+    return [input] if extension(input) in VIDEO_EXTENSIONS else files_behind(input)
+
+
 def is_uncompressed(suffix: str) -> bool:
     return suffix == ".y4m" or suffix in RAW_EXTENSIONS
 
@@ -123,9 +146,11 @@ def _check_encoders(writing: OutputOptions, suffix: str) -> None:
     names_audio = writing.audio not in ("auto", "copy", "none")
     if is_uncompressed(suffix.lower()):
         refuse_encoder_options(writing, f"a {suffix} file")
-    elif writing.codec or names_audio:
+    elif writing.codec or names_audio or writing.encoder_args:
+        from clproc.media.ffmpeg.encoder_args import check_encoder_args
         from clproc.media.ffmpeg.encoders import audio_encoder, video_encoder
 
+        check_encoder_args(writing.encoder_args)
         if writing.codec:
             video_encoder(writing.codec)
         if names_audio:

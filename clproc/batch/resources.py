@@ -13,6 +13,7 @@ class Resources:
     """In megabytes."""
     scheduler: str | None
 
-    def budget(self) -> int:
-        """In bytes, on the machine that asks."""
-        return self.memory * 10**6 if self.memory else host_memory() // 2
+    def budget(self, limit: int | None = None) -> int:
+        """In bytes, on the machine that asks. `limit` is that of a cluster's worker."""
+        wanted = self.memory * 10**6 if self.memory else host_memory() // 2
+        return min(wanted, limit // 2) if limit else wanted

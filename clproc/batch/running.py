@@ -35,7 +35,9 @@ def run_batch(
     tally: Tally,
     progress: Progress,
     messages: Messages,
+    since: int,
 ) -> None:
+    """`since` is the `perf_counter_ns` at which the command began."""
     due = []
     for item in items:
         if item.problem:
@@ -46,8 +48,11 @@ def run_batch(
             due.append(item)
     _clear_leftovers(work, items)
     with ExitStack() as stack:
-        name = work.template.trace
-        tally.begin(due, progress, BatchTrace(stack.enter_context(tracing(name))) if name else None)
+        template, trace = work.template, None
+        if template.trace:
+            timeline = stack.enter_context(tracing(template.trace, template.overwrite, since))
+            trace = BatchTrace(timeline, since)
+        tally.begin(due, progress, trace)
         if not due:
             return
         if work.journal:
@@ -56,12 +61,14 @@ def run_batch(
             from clproc.batch.cluster import run_on_cluster
 
             stack.callback(_clear_leftovers, work, due)  # those of workers that died
+            tally.add_start(since, template.profile)
             run_on_cluster(work, due, resources, tally, messages)
         else:
             stations = open_stations(resources.device, resources.budget(), messages)
             jobs = resources.jobs or default_jobs(due, stations)
             names = ", ".join(station.engine.device.name for station in stations)
             messages.note(f"{len(due)} to do, {min(jobs, len(due))} at once, on {names}")
+            tally.add_start(since, template.profile)
             run_here(work, due, stations, jobs, tally)
 
 
@@ -86,3 +93,4 @@ def _clear_leftovers(work: Work, items: Sequence[Item]) -> None:
         folders = {os.path.dirname(item.output) for item in items if item.output}
         for folder in folders | {work.journal.folder}:
             clear_leftovers(folder)
+        work.journal.clear_lock()

@@ -8,20 +8,28 @@ from typing import Any
 from clproc.batch.planning import Item
 from clproc.batch.traces import BatchTrace
 from clproc.batch.work import Outcome
-from clproc.messages import Messages, frames_text
+from clproc.messages import Messages, frames_text, printable
 from clproc.pipeline.flow import Progress
-from clproc.pipeline.profile import Profile
+from clproc.pipeline.profile import START, Profile
 from clproc.pipeline.report import SCHEMA, Report
+
+_MOST_KINDS = 6
 
 
 class Tally:
     """One thread uses it, though any may call `advance`."""
 
     def __init__(
-        self, items: Sequence[Item], messages: Messages, error: Callable[[str], None], keep: bool
+        self,
+        items: Sequence[Item],
+        left_out: Counter[str],
+        messages: Messages,
+        error: Callable[[str], None],
+        keep: bool,
     ) -> None:
         """`keep` says that a report is wanted. Without it, a finished file takes no memory."""
         self._items, self._messages, self._error, self._keep = items, messages, error, keep
+        self._left_out = left_out
         self._reports: dict[int, dict[str, Any]] = {}
         self._started = time.monotonic()
         self._progress: Progress | None = None
@@ -37,6 +45,14 @@ class Tally:
         """Progress counts input bytes: they are known beforehand, and files differ in length."""
         self._progress, self._trace = progress, trace
         self._read, self._to_read = 0, sum(item.size for item in due)
+
+    def add_start(self, since: int, profiled: bool) -> None:
+        """The time up to the first job, which is in no job's own profile."""
+        now = time.perf_counter_ns()
+        if profiled:
+            self.profile = Profile(host=Counter({START: now - since}), wall=now - since)
+        if self._trace:
+            self._trace.add_start(since, now)
 
     def advance(self, item: Item, frames: int, total: int | None) -> None:
         self._partly_read[id(item)] = item.size * min(frames, total) // total if total else 0
@@ -63,7 +79,8 @@ class Tally:
 
     def _announce(self, item: Item, outcome: Outcome) -> None:
         def named(text: str) -> str:
-            return text if item.input in text else f"{item.input}: {text}"
+            name = printable(item.input)
+            return text if name in text else f"{name}: {text}"
 
         report = outcome.report
         for level, text in outcome.said:
@@ -80,7 +97,11 @@ class Tally:
         counts, seconds = self.counts, time.monotonic() - self._started
         text = f"{counts['ok']} done, {counts['skipped']} skipped, {counts['failed']} failed"
         if left := len(self._items) - counts.total():
-            text += f", {left} left"
+            text += f", {left} unfinished"
+        if self._left_out:
+            kinds = [kind for kind, _ in self._left_out.most_common()]
+            named = ", ".join(kinds[:_MOST_KINDS] + ["others"] * (len(kinds) > _MOST_KINDS))
+            text += f", {self._left_out.total()} left out ({named})"
         if self._frames:
             speed = f"{self._frames / seconds:.1f} frames/s"
             text += f"; {frames_text(self._frames)} in {seconds:.2f} s, {speed}"

@@ -3,12 +3,19 @@
 import json
 import time
 
-from clproc.pipeline.trace import Trace
+from clproc.pipeline.profile import START
+from clproc.pipeline.trace import HostSpan, Trace
 
 
 class BatchTrace:
-    def __init__(self, trace: Trace) -> None:
-        self._trace, self._origin, self._count = trace, time.time(), 0
+    def __init__(self, trace: Trace, since: int) -> None:
+        """The batch itself is the first process. Jobs give their starts by the wall clock."""
+        self._trace, self._count = trace, 1
+        self._origin = time.time() - (time.perf_counter_ns() - since) / 1e9
+
+    def add_start(self, since: int, until: int) -> None:
+        self._trace.add(pid=1, ph="M", name="process_name", args={"name": "batch"})
+        self._trace.host(HostSpan(START, 0, since, until, None))
 
     def add(self, name: str, timeline: str, started: float) -> None:
         self._count += 1

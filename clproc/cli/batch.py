@@ -1,6 +1,7 @@
 """`clproc batch`."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,7 @@ from clproc.effects.output_settings import EXTENSION, Settings
 from clproc.effects.parameters import Integer
 from clproc.errors import ClprocError, UsageError
 from clproc.media.options import InputOptions
+from clproc.messages import printable
 
 if TYPE_CHECKING:
     from clproc.batch.planning import Item
@@ -106,22 +108,27 @@ def batch(
     journal = Journal(folder) if folder else None
     planner = Planner(template, journal, ext or ("mkv" if writing.lossless else recipe.ext))
     finder = Finder(include, journal, console.messages())
-    items = planner.plan(finder.find(inputs))
+    found = finder.find(inputs)
+    also_read = finder.lists + recipe.files()
+    items = planner.plan(found, also_read)
     if not items:
         raise UsageError(f"there is no video to process in {', '.join(inputs)}")
 
     if explain:
         for item, text in explanations(template, items, device):
-            _print_line(f"{item.input}\n{text}\n")
+            _print_line(f"{printable(item.input)}\n{text}\n")
     elif dry_run:
         _list_work(items, redo, console)
     else:
         if folder:
             _make_folder(folder)
         written = [item.output for item in items if item.output]
-        read = [item.input for item in items] + finder.lists + recipe.files()
-        check_report_files(reporting, read, written + ([journal.path] if journal else []))
-        _run(Work(template, journal, redo), items, Resources(device, **where), reporting, console)
+        read = [item.input for item in items] + also_read
+        check_report_files(
+            reporting, overwrite, read, written + ([journal.path] if journal else [])
+        )
+        work, resources = Work(template, journal, redo), Resources(device, **where)
+        _run(work, items, finder.left_out, resources, reporting, console)
     if any(item.problem for item in items):
         raise click.exceptions.Exit(1)
 
@@ -155,7 +162,8 @@ def _list_work(items: Sequence["Item"], redo: bool, console: Console) -> None:
 
     for item in items:
         action = "fail" if item.problem else "skip" if is_skipped(item, redo) else "make"
-        _print_line(f"{action}\t{item.input}\t{item.output or '-'}\t{item.state.value}")
+        names = (printable(name.replace("\\", "\\\\")) for name in (item.input, item.output or "-"))
+        _print_line("\t".join([action, *names, item.state.value]))
         if item.problem:
             console.error(item.problem)
 
@@ -163,6 +171,7 @@ def _list_work(items: Sequence["Item"], redo: bool, console: Console) -> None:
 def _run(
     work: "Work",
     items: Sequence["Item"],
+    left_out: Counter[str],
     resources: "Resources",
     reporting: options.Reporting,
     console: Console,
@@ -170,19 +179,19 @@ def _run(
     from clproc.batch.running import run_batch
     from clproc.batch.tally import Tally
 
-    messages = console.messages()
-    tally = Tally(items, messages, console.error, keep=reporting.report is not None)
+    messages, overwrite = console.messages(), work.template.overwrite
+    tally = Tally(items, left_out, messages, console.error, keep=reporting.report is not None)
     try:
         with console.progress(tally.progress_unit) as progress:
-            run_batch(work, items, resources, tally, progress, messages)
+            run_batch(work, items, resources, tally, progress, messages, reporting.since)
     except BaseException as error:
         messages.note(tally.summary())
         if reporting.report is not None:
             with suppress(ClprocError, OSError):  # the batch's own error is the one to show
-                write_report(reporting.report, tally.to_json(explain_failure(error)[1]))
+                write_report(reporting.report, overwrite, tally.to_json(explain_failure(error)[1]))
         raise
     if reporting.report is not None:
-        write_report(reporting.report, tally.to_json(None))
+        write_report(reporting.report, overwrite, tally.to_json(None))
     if tally.profile:
         console.print(tally.profile.table())
     if tally.counts["failed"]:

@@ -4,6 +4,7 @@ import click
 
 from clproc.cli import signals
 from clproc.errors import ClprocError, describe
+from clproc.messages import printable
 
 
 def explain_failure(error: BaseException) -> tuple[int, str]:
@@ -15,5 +16,5 @@ def explain_failure(error: BaseException) -> tuple[int, str]:
     if isinstance(error, click.ClickException):
         context = error.ctx if isinstance(error, click.UsageError) else None
         hint = f"\nSee '{context.command_path} --help'." if context else ""
-        return error.exit_code, error.format_message() + hint
+        return error.exit_code, printable(error.format_message()) + hint
     return 1, describe(error)

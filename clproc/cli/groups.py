@@ -1,6 +1,7 @@
 """The means of sharing options between commands: see `options.py` for the options."""
 
 import functools
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, override
 
@@ -26,6 +27,10 @@ class Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         _, _, order = self.make_parser(ctx).parse_args(list(args))
         ctx.meta[_ORDER] = [parameter.name for parameter in order]
+        for parameter, count in Counter(order).items():
+            # The last of a repeated option wins, and a file would silently not be written.
+            if count > 1 and parameter.type is FILE_NAME and not ctx.resilient_parsing:
+                raise UsageError(f"{parameter.opts[0]} is given {count} times, and takes one name")
         return super().parse_args(ctx, args)
 
     @override

@@ -7,12 +7,13 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from time import perf_counter_ns
 from typing import NoReturn, override
 
 import click
 
 from clproc import __version__
-from clproc.cli import signals
+from clproc.cli import STARTED, signals
 from clproc.cli.console import Console
 from clproc.cli.failures import explain_failure
 from clproc.errors import OutputClosed, UsageError, unknown
@@ -61,10 +62,11 @@ def clproc() -> None:
     """
 
 
-def invoke(arguments: Sequence[str]) -> int:
-    """Runs a command line, and returns its exit status."""
+def invoke(arguments: Sequence[str], since: int | None = None) -> int:
+    """Runs a command line, and returns its exit status. A profile counts from `since`."""
     try:
-        with clproc.make_context("clproc", list(arguments)) as context:
+        since = since or perf_counter_ns()
+        with clproc.make_context("clproc", list(arguments), obj=since) as context:
             clproc.invoke(context)
     except click.exceptions.Exit as request:
         return request.exit_code
@@ -91,7 +93,7 @@ def main() -> NoReturn:
         clproc.main(prog_name="clproc")
     signals.raise_on_signals()
     try:
-        _exit_at_once(invoke(sys.argv[1:]))
+        _exit_at_once(invoke(sys.argv[1:], STARTED))
     except KeyboardInterrupt:  # while an error was being printed
         _exit_at_once(signals.EXIT_STATUS)
 

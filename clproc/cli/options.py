@@ -3,7 +3,7 @@
 A command that takes `chain_options` must be made with `cls=Command`.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
 import click
@@ -202,6 +202,8 @@ class Reporting:
     profile: bool
     trace: str | None
     report: str | None
+    since: int = field(default_factory=lambda: click.get_current_context().obj)
+    """The `perf_counter_ns` at which the command began."""
 
 
 reporting_options = option_group(

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from clproc.messages import printable
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -17,7 +19,7 @@ def print_json(document: object) -> None:
 
 
 def print_table(rows: Iterable[Sequence[str]], indent: str = "") -> None:
-    lines = list(rows)
+    lines = [list(map(printable, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         click.echo(indent + "  ".join(map(str.ljust, line, widths)).rstrip())

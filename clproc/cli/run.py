@@ -10,7 +10,7 @@ from clproc.cli import options
 from clproc.cli.console import Console
 from clproc.cli.failures import explain_failure
 from clproc.cli.groups import FILE_NAME, Command
-from clproc.cli.report_files import check_report_files, holds_other_data, write_report
+from clproc.cli.report_files import check_report_files, write_report
 from clproc.effects.output_settings import Settings
 from clproc.errors import ClprocError, OutputClosed, UsageError
 from clproc.media.options import InputOptions
@@ -59,7 +59,7 @@ def run(
     if output is None and not discard and not explain:
         raise UsageError("give an output with -o FILE, or --discard to write nothing")
     outputs = [] if output is None else [output]
-    check_report_files(reporting, [input], outputs)
+    check_report_files(reporting, overwrite, [input], outputs)
 
     from clproc.pipeline.engine import Engine
 
@@ -90,26 +90,26 @@ def run(
     def report_early_end(error: str | None) -> None:
         if reporting.report is None or explain:
             return
+        report = Report(
+            "failed" if error else "ok",
+            input,
+            output,
+            written,
+            seconds=time.monotonic() - started,
+            device=device_name,
+            warnings=messages.warnings,
+            error=error,
+        )
         # Until the chain's files are known, the report's name may be that of one of them.
-        if is_chain_checked or not holds_other_data(reporting.report):
-            report = Report(
-                "failed" if error else "ok",
-                input,
-                output,
-                written,
-                seconds=time.monotonic() - started,
-                device=device_name,
-                warnings=messages.warnings,
-                error=error,
-            )
-            write_report(reporting.report, report.to_json())
+        write_report(reporting.report, overwrite and is_chain_checked, report.to_json())
 
     try:
         recipe = chain.read()
         read = recipe.files()
-        check_report_files(reporting, read, [])
+        check_report_files(reporting, overwrite, read, [])
         is_chain_checked = True
-        refuse_inputs(output or "", outputs, read)
+        if output is not None:
+            refuse_inputs(output, read)
         job = Job(
             input,
             output,
@@ -125,7 +125,7 @@ def run(
             click.echo(explain_job(job, engine, messages))
             return
         with console.progress() as progress:
-            report = run_job(job, engine, messages, note_progress, note_device)
+            report = run_job(job, engine, messages, note_progress, note_device, reporting.since)
     except OutputClosed:
         messages.warnings.append("the reader closed the output before its end")  # not printed
         report_early_end(None)
@@ -136,7 +136,7 @@ def run(
         raise
 
     if reporting.report is not None:
-        write_report(reporting.report, report.to_json())
+        write_report(reporting.report, overwrite, report.to_json())
     if reporting.profile and report.profile is not None:
         console.print(report.profile.table())
     speed = f"{report.frames / report.seconds:.1f} frames/s on {report.device}"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
-from clproc.device.cache import cache_folder
+from clproc.device.cache import chosen_cache
 from clproc.device.drivers import install_advice
 from clproc.device.listing import Listed, device_name, is_gpu, list_devices, makers_gpus
 from clproc.device.probe import find_fault
@@ -11,7 +11,7 @@ from clproc.device.runtime import cl
 from clproc.errors import NoDeviceError, UsageError
 from clproc.messages import Messages
 
-__all__ = ["cache_folder", "choose_device", "device_name", "is_gpu", "working_devices"]
+__all__ = ["choose_device", "device_name", "is_gpu", "working_devices"]
 
 
 def choose_device(request: str, messages: Messages) -> cl.Device:
@@ -46,7 +46,7 @@ def _choose(request: str, messages: Messages) -> Listed:
             say = messages.warn if broken.kind == "gpu" else messages.detail
             say(_passed_over(broken, fault, candidate))
         return candidate
-    raise NoDeviceError(_why_none(request, faults))
+    raise NoDeviceError(*_why_none(request, faults))
 
 
 def _candidates(request: str) -> Iterable[Listed]:
@@ -79,13 +79,16 @@ def _complaint(broken: Listed, fault: str) -> str:
     return f"{broken.name} ({broken.driver}) cannot run a kernel: {fault}"
 
 
-def _why_none(request: str, faults: dict[Listed, str]) -> str:
+def _why_none(request: str, faults: dict[Listed, str]) -> tuple[str, str]:
+    """The cause, and the remedy."""
     if faults:
         cause = _complaint(*next(iter(faults.items())))
     else:
         cause = f"no OpenCL {request.upper() if request in ('gpu', 'cpu') else 'device'} was found"
     if request == "gpu":
-        return f"{cause}\nInstall the GPU maker's OpenCL driver, or use --device auto."
+        return cause, "Install the GPU maker's OpenCL driver, or use --device auto."
+    if fault := chosen_cache().fault:
+        return f"no folder can hold compiled kernels ({fault})", "Set CLPROC_CACHE to one that can."
     if request not in ("auto", "cpu") and faults:
-        return f"{cause}\n`clproc devices` shows which devices work."
-    return f"{cause}\n{install_advice()}"
+        return cause, "`clproc devices` shows which devices work."
+    return cause, install_advice()

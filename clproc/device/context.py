@@ -5,13 +5,15 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from clproc.device.environment import pocl_folder
 from clproc.device.hush import hushed_compiler
 from clproc.device.listing import device_name, is_gpu
+from clproc.device.pocl_cache import mended_for
 from clproc.device.runtime import cl
 from clproc.device.slots import CopiedSlot, MappedSlot, Slot
 from clproc.device.spares import Spares
@@ -28,8 +30,12 @@ _KEPT_KERNELS, _KEPT_QUEUES, _KEPT_TEMP_BYTES = 512, 128, 256 << 20
 _CPU_TILE_BYTES, _GPU_TILE_BYTES = 768 << 10, 48 << 10
 
 
+def _is_pocl_on_cpu(device: cl.Device) -> bool:
+    return device.platform.name == "Portable Computing Language" and not is_gpu(device)
+
+
 def _target(device: cl.Device, form: str) -> Target:
-    native_clang = device.platform.name == "Portable Computing Language" and not is_gpu(device)
+    native_clang = _is_pocl_on_cpu(device)
     local_bytes = device.local_mem_size - 256  # Drivers keep a little for themselves.
     parameter_bytes = device.max_parameter_size
     if form == "cpu":
@@ -58,6 +64,7 @@ class Device:
         self.is_gpu = is_gpu(device)
         self.shares_memory = not self.is_gpu or bool(device.host_unified_memory)
         self.memory_bytes: int = device.global_mem_size
+        self._pocl = f"{device.version} {device.driver_version}" if _is_pocl_on_cpu(device) else ""
         own_form = "gpu" if self.is_gpu else "cpu"
         self.target = _target(device, form or os.environ.get("CLPROC_KERNEL_FORM") or own_form)
         with self.failures():
@@ -90,6 +97,11 @@ class Device:
                     f"{self.name} ran out of memory ({error}); lower --depth or the frame size, "
                     "or choose another --device"
                 ) from None
+            if error.code == status.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
+                raise ClprocError(
+                    f"a kernel or a transfer failed on {self.name} ({error}); "
+                    "run it again, or choose another --device"
+                ) from None
             raise ClprocError(f"{self.name} failed: {error}") from None
 
     def program(self, source: str) -> cl.Program:
@@ -103,13 +115,17 @@ class Device:
 
     def _build(self, source: str) -> cl.Program:
         try:
-            with hushed_compiler() if foreign.has_user_code(source) else nullcontext():
+            with ExitStack() as stack:
+                if self._pocl:
+                    stack.enter_context(mended_for(pocl_folder(), self._pocl + source))
+                if foreign.has_user_code(source):
+                    stack.enter_context(hushed_compiler())
                 return cl.Program(self.context, source).build(["-cl-denorms-are-zero"])
         except cl.Error as error:
             faults = foreign.faults(str(error), source)
             if not faults:
                 raise
-            raise ClprocError("a kernel does not compile:\n" + "\n".join(faults[:5])) from None
+            raise ClprocError("a kernel does not compile:", *faults[:5]) from None
 
     def table(self, table: Table | Cube) -> cl.MemoryObject:
         """The table on the device. Equal tables are sent once."""

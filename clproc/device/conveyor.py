@@ -1,4 +1,4 @@
-"""One job's queues, kernels and temp buffers. It enqueues work, and never waits for any."""
+"""One job's queues, kernels and temp buffers. It enqueues work, and others wait for it."""
 
 import struct
 from collections.abc import Callable, Hashable
@@ -48,6 +48,7 @@ class Conveyor:
         self._returns: list[Callable[[], None]] = []
         self._awaited: Events = []
         self._last_kernel: Events = []
+        self._unchecked: Events = []
 
         properties = cl.command_queue_properties.PROFILING_ENABLE if timed else 0
         layout = plan.input.pixel.planes
@@ -113,13 +114,13 @@ class Conveyor:
             slot.before_filling(self._downloads[:1] * len(slot.sizes))
             self._downloads[0].flush()
 
-    def upload(self, slot: Slot) -> None:
+    def upload(self, slot: Slot, frame: int) -> None:
         events = slot.upload(self._uploads)
         _flush(self._uploads)
         self._awaited += events
         if self._timed:
             for name, size, event in zip(self._upload_names, slot.sizes, events, strict=True):
-                self.commands.append((name, size, event, slot.last_read))
+                self.commands.append(Command(name, size, frame, event, slot.last_read))
 
     def compute(
         self,
@@ -156,28 +157,43 @@ class Conveyor:
             event = cl.enqueue_nd_range_kernel(
                 self._compute, kernel, items, group, None, self._awaited
             )
+            self._unchecked += [*self._awaited, event]
             self._awaited, self._last_kernel = [], [event]
             if self._timed:
-                self.commands.append((launch.name, 0, event, []))
+                self.commands.append(Command(launch.name, 0, moment.number, event, []))
         self._compute.flush()
 
-    def download(self, slot: Slot) -> None:
+    def download(self, slot: Slot, frame: int) -> None:
         events = slot.download(self._downloads, self._last_kernel)
+        slot.led_up_to, self._unchecked = self._unchecked, []
         self._downloads[0].flush()
         if self._timed:
             for size, event in zip(slot.sizes, events, strict=True):
-                self.commands.append((DOWNLOAD_QUEUE, size, event, self._last_kernel))
+                self.commands.append(Command(DOWNLOAD_QUEUE, size, frame, event, self._last_kernel))
+
+    def finish(self) -> None:
+        """Waits for all the work so far."""
+        for queue in self._queues.values():
+            queue.finish()
+
+    def check(self) -> None:
+        """Raises if a command has failed, even one that no frame came of."""
+        for slot in self._slots:
+            slot.wait()
 
     def close(self, reusable: bool) -> None:
         """Lets the device finish. Slots are `reusable` unless a host thread may still hold one."""
-        for queue in self._queues.values():
-            queue.finish()
+        self.finish()
+        slots, self._slots = self._slots, []
         if reusable:
-            for slot in self._slots:
-                slot.before_storing([self._compute] * len(slot.sizes))
-                slot.events, slot.last_read = [], []
-            self._compute.finish()
-            self._device.give_back(self._slots)
+            unmapping: Events = []
+            for slot in slots:
+                unmapping += slot.before_storing([self._compute] * len(slot.sizes))
+                slot.events, slot.last_read, slot.led_up_to = [], [], []
+            if unmapping:
+                cl.wait_for_events(unmapping)
+            self._device.give_back(slots)
+        self._queues.clear()  # Another job may have them before this is called again.
         while self._returns:
             self._returns.pop()()
 

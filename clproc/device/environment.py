@@ -3,8 +3,10 @@
 import os
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 
-from clproc.device.cache import cache_folder, pocl_folder
+from clproc.device.cache import cache_folder
+from clproc.device.pocl_cache import sweep
 
 
 def pyopencl_folder() -> str:
@@ -16,7 +18,13 @@ def pyopencl_folder() -> str:
 
 
 @cache
+def pocl_folder() -> Path:
+    return Path(os.environ.get("POCL_CACHE_DIR") or cache_folder() / "pocl")
+
+
+@cache
 def set_environment() -> None:
+    sweep(cache_folder() / "pocl")  # Never a folder that the user chose, and others may share.
     defaults = {
         "POCL_CACHE_DIR": str(pocl_folder()),
         "CUDA_CACHE_PATH": str(cache_folder() / "nvidia"),

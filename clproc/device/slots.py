@@ -25,11 +25,13 @@ class Slot(ABC):
         self.events: Events = []
         self.last_read: Events = []
         """The last kernel that reads the buffers."""
+        self.led_up_to: Events = []
+        """Every command since the job's last download. Drivers need not pass a failure on."""
 
     def wait(self) -> None:
-        """Until the host may use `planes`."""
-        if self.events:
-            cl.wait_for_events(self.events)
+        """Until the host may use `planes`. It raises if any command behind them has failed."""
+        if events := self.events + self.led_up_to:
+            cl.wait_for_events(events)
 
     @abstractmethod
     def before_filling(self, queues: Queues) -> None: ...

@@ -4,8 +4,16 @@ from typing import NamedTuple
 
 from clproc.device.runtime import cl
 
-type Command = tuple[str, int, cl.Event, list[cl.Event]]
-"""Its queue or pass, the bytes of its plane (0 for a kernel), its event and what that awaits."""
+
+class Command(NamedTuple):
+    track: str
+    """Its queue or its pass."""
+    size: int
+    """The bytes of its plane, or 0 for a kernel."""
+    frame: int
+    event: cl.Event
+    awaited: list[cl.Event]
+
 
 _QUEUED = cl.profiling_info.QUEUED
 _START = cl.profiling_info.START
@@ -22,12 +30,13 @@ class Timing(NamedTuple):
     """When it was queued and all that it waited for had ended."""
     start: int
     end: int
+    frame: int = 0
 
 
 def timing(command: Command) -> Timing:
-    track, size, event, awaited = command
+    track, size, frame, event, awaited = command
     when = event.get_profiling_info
     ready = queued = when(_QUEUED)
     for earlier in awaited:
         ready = max(ready, earlier.get_profiling_info(_END))
-    return Timing(track, size, queued, ready, when(_START), when(_END))
+    return Timing(track, size, queued, ready, when(_START), when(_END), frame)

@@ -24,6 +24,9 @@ VIDEO_EXTENSIONS = RAW_EXTENSIONS | frozenset(
     {".y4m", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".ts", ".mts", ".m2ts", ".m2t"}
     | {".mpg", ".mpeg", ".vob", ".mxf", ".dv", ".flv", ".wmv", ".asf", ".ogv", ".3gp", ".nut"}
     | {".ivf", ".264", ".h264", ".265", ".h265", ".hevc", ".m2v"}
+    | {".mod", ".tod", ".f4v", ".3g2", ".divx", ".insv", ".360", ".qt", ".vro", ".mpe", ".m2p"}
+    | {".trp", ".tp", ".m1v", ".mpv", ".mk3d", ".ogm", ".rm", ".rmvb", ".wtv", ".dvr-ms", ".gxf"}
+    | {".dif", ".mjpeg", ".mjpg", ".avc", ".obu", ".266", ".h266", ".vvc"}
 )
 
 _NAMED_SIZES = {

@@ -97,35 +97,35 @@ def _open(
 
 
 def _check_place(request: Request) -> None:
+    refuse_inputs(request.path, request.source.files)
     if request.path == STANDARD:
         if os.isatty(1):
             raise UsageError("stdout is a terminal; pipe it into a program, or name a file")
-        _refuse_inputs(request, [1])
     elif sequence := numbered(request.path):
         taken = sequence.existing_paths()
-        _refuse_inputs(request, taken)
         check_output(taken[0] if taken else sequence.path(1), request.overwrite)
     else:
-        _refuse_inputs(request, [request.path])
         check_output(request.path, request.overwrite)
 
 
-def _refuse_inputs(request: Request, outputs: Sequence[str | int]) -> None:
-    refuse_inputs(request.name, outputs, request.source.files)
+def refuse_inputs(output: str, inputs: Sequence[str | int]) -> None:
+    """`output` may be "-", or a sequence of stills."""
+    written: dict[str, str | int] = {"stdout": 1} if output == STANDARD else {output: output}
+    if sequence := numbered(output):
+        written = {path: path for path in sequence.existing_paths()}
+    names = {identity: name for name, file in written.items() if (identity := identity_of(file))}
+    for identity in map(identity_of, inputs if names else ()):
+        if identity in names:
+            raise UsageError(
+                f"{names[identity]} is the input itself, or another file that the job reads; "
+                "give the output another name"
+            )
 
 
-def refuse_inputs(name: str, outputs: Sequence[str | int], inputs: Sequence[str | int]) -> None:
-    written = _identities(outputs)
-    if written and written & _identities(inputs):
-        raise UsageError(f"{name} is the input itself; give the output another name")
-
-
-def _identities(files: Sequence[str | int]) -> set[tuple[int, int]]:
+def identity_of(file: str | int) -> tuple[int, int] | None:
     """One socket or device may well serve as both stdin and stdout, so those have none."""
-    identities = set()
-    for file in files:
-        with suppress(OSError):
-            status = os.stat(file)
-            if not (stat.S_ISSOCK(status.st_mode) or stat.S_ISCHR(status.st_mode)):
-                identities.add((status.st_dev, status.st_ino))
-    return identities
+    with suppress(OSError):
+        status = os.stat(file)
+        if not (stat.S_ISSOCK(status.st_mode) or stat.S_ISCHR(status.st_mode)):
+            return status.st_dev, status.st_ino
+    return None

@@ -5,7 +5,8 @@ if the pace has any.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from time import perf_counter_ns
 from typing import NamedTuple
 
@@ -67,7 +68,12 @@ class Flow:
     def run(self) -> int:
         """Returns the number of frames in the output. A failure leaves no output."""
         try:
-            frames = self._move_frames()
+            end_time = self._move_frames()
+            # First, so that no command can fail once the output has its name.
+            self._crew.dismiss()
+            self._conveyor.check()
+            self._conveyor.close(reusable=True)
+            return self._finish_output(end_time)
         except BaseException as error:
             self._source.close()
             if self._sink is not None:
@@ -76,18 +82,16 @@ class Flow:
             idle = self._crew.dismiss(patience=0.5)
             self._conveyor.close(reusable=idle and isinstance(error, ClprocError))
             raise
-        self._crew.dismiss()
-        self._conveyor.close(reusable=True)
-        return frames
 
     def _move_frames(self) -> int:
+        """Returns the time at which the last frame ends."""
         for _ in range(self._ring):
             self._request()
         number = 0
         while self._reading and (time := self._next_time()) is not None:
             if self._profiler and not number:
                 self._profiler.first_upload()
-            self._conveyor.upload(self._input_at(number))
+            self._conveyor.upload(self._input_at(number), number)
             self._make(self._timelines.add(time))
             if number >= self._held:
                 self._request()
@@ -96,11 +100,14 @@ class Flow:
         self._make(self._timelines.drain(end_time))
         while self._writing:
             self._written()
+        return end_time * self._timelines.gives
+
+    def _finish_output(self, end_time: int) -> int:
         assert self._sink is not None, "a source has at least one frame"
         started = perf_counter_ns()
-        frames = self._sink.finish(end_time * self._timelines.gives)
+        frames = self._sink.finish(end_time)
         if self._profiler:
-            self._profiler.host("write", started, 1)
+            self._profiler.host("write", started)
         return frames
 
     def _input_at(self, number: int) -> Slot:
@@ -148,7 +155,9 @@ class Flow:
             time = self._source.read(slot.planes)
             self._ended = time is None
         if self._profiler:
-            self._profiler.host("read", started, self._pace.readers)
+            self._profiler.host(
+                "read", started, None if time is None else number, self._pace.readers
+            )
         return time
 
     def _next_time(self) -> int | None:
@@ -163,10 +172,21 @@ class Flow:
                 full = len(self._writing) == self._pace.outputs
                 slot = self._written() if full else self._new_output()
             count = self._count_from(time)
-            self._conveyor.compute(timeline, moment, earlier, self._input_at, slot, count)
+            with self._first_launch() if self._profiler and not moment.number else nullcontext():
+                self._conveyor.compute(timeline, moment, earlier, self._input_at, slot, count)
             if slot is not None:
-                self._conveyor.download(slot)
+                self._conveyor.download(slot, self._made)
                 self._deliver(slot, time, count)
+
+    @contextmanager
+    def _first_launch(self) -> Iterator[None]:
+        """A driver finishes compiling a kernel as it first runs it, which no event shows."""
+        assert self._profiler
+        self._conveyor.finish()
+        started, earlier = perf_counter_ns(), len(self._conveyor.commands)
+        yield
+        self._conveyor.finish()
+        self._profiler.first_launch(started, self._conveyor.commands[earlier:])
 
     def _new_output(self) -> Slot:
         return self._conveyor.new_slot(self._plan.output.plane_bytes)
@@ -175,7 +195,10 @@ class Flow:
         if self._sink is None:
             # A runtime can abort in a kernel's first run, so no file exists before that is over.
             slot.wait()
+            started = perf_counter_ns()
             self._sink = self._destination.open(self._timelines.time_base)
+            if self._profiler:
+                self._profiler.host("write", started)
         task = self._write_later(self._write, self._sink, slot, self._made, time, count)
         commands, self._conveyor.commands = self._conveyor.commands, []
         self._made += count
@@ -186,7 +209,7 @@ class Flow:
         started = perf_counter_ns()
         sink.write_run(number, time, self._frames(slot, count))
         if self._profiler:
-            self._profiler.host("write", started, 1)
+            self._profiler.host("write", started, number)
 
     def _written(self) -> Slot:
         """Waits until the oldest frame is written, and returns its slot."""

@@ -6,6 +6,12 @@ from typing import Any
 
 from clproc.pipeline.histogram import Histogram
 
+START, COMPILE = "start", "compile"
+_BEFORE_FRAMES = {
+    START: "starting, which took {}: Python, the input, and opening or testing the device",
+    COMPILE: "compiling, which took {}; the cache keeps the kernels for the next run",
+}
+
 
 @dataclass
 class Track:
@@ -16,17 +22,24 @@ class Track:
     first_wait: int = 0
     firsts: int = 1
     """One for each job that was merged in."""
+    other_firsts: int = 0
+    """The time that those took, beyond `first`."""
     later: Histogram = field(default_factory=Histogram)
     later_waits: Histogram = field(default_factory=Histogram)
     later_bytes: int = 0
     bytes: int = 0
 
     def merge(self, other: "Track") -> None:
+        self.other_firsts += other.other_firsts + (other.first if self.firsts else 0)
         self.firsts += other.firsts
         self.later.merge(other.later)
         self.later_waits.merge(other.later_waits)
         self.later_bytes += other.later_bytes
         self.bytes += other.bytes
+
+    @property
+    def total(self) -> int:
+        return self.first + self.other_firsts + self.later.total
 
     def figures(self, waits: bool = False) -> dict[str, float]:
         """Of the first, where there is no other."""
@@ -48,14 +61,14 @@ class Profile:
     queues: dict[str, Track] = field(default_factory=dict)
     passes: dict[str, Track] = field(default_factory=dict)
     host: Counter[str] = field(default_factory=Counter)
-    """Nanoseconds in read, decode, write and encode, divided by the threads that shared them."""
+    """Nanoseconds in each thing that the host does, divided by the threads that shared it."""
     busy_sum: int = 0
     busy_union: int = 0
     wall: int = 0
 
     def merge(self, other: "Profile") -> None:
         """Adds another job's figures."""
-        self.mapped = other.mapped
+        self.mapped = other.mapped if other.queues else self.mapped
         for mine, theirs in ((self.queues, other.queues), (self.passes, other.passes)):
             for name, track in theirs.items():
                 blank = Track(track.first, track.first_bytes, track.first_wait, firsts=0)
@@ -74,10 +87,10 @@ class Profile:
         busy = dict(self.host)
         for name, track in self.queues.items():
             kind = name.partition("-")[0]
-            busy[kind] = busy.get(kind, 0) + track.later.total + track.first
+            busy[kind] = busy.get(kind, 0) + track.total
         if self.passes:
-            longest = max(self.passes, key=lambda name: self.passes[name].later.total)
-            busy[longest] = sum(track.later.total + track.first for track in self.passes.values())
+            times = {name: track.total for name, track in self.passes.items()}
+            busy[max(times, key=times.__getitem__)] = sum(times.values())
         return busy
 
     @property
@@ -141,15 +154,32 @@ class Profile:
         lines = _aligned(queues)
         if self.mapped:
             lines.append("Planes are mapped, so no bytes move; --slots copy times real copies.")
-        lines += ["", *_aligned(passes), "", f"Overlap of the queues: {self.overlap:.0%}."]
+        host = [["host", "seconds", "of the run"]] + [
+            [name, f"{time / 1e9:.3f}", self._share(time)] for name, time in self.host.items()
+        ]
+        lines += ["", *_aligned(passes), "", *_aligned(host), ""]
+        lines.append(f"Overlap of the queues: {self.overlap:.0%}.")
         return "\n".join([*lines, self._verdict()])
 
+    def _share(self, time: int) -> str:
+        return f"{min(time / (self.wall or 1), 1):.0%}"
+
     def _verdict(self) -> str:
-        name = self.bottleneck
-        share = f"{min(self._busy().get(name, 0) / (self.wall or 1), 1):.0%} of the run"
+        busy, name = self._busy(), self.bottleneck
+        verdict = f"The bottleneck is {self._in_words(name, busy.get(name, 0))}."
+        moving = {other: time for other, time in busy.items() if other not in _BEFORE_FRAMES}
+        if name in _BEFORE_FRAMES and moving:
+            busiest = max(moving, key=moving.__getitem__)
+            verdict += f"\nOnce frames move, it is {self._in_words(busiest, moving[busiest])}."
+        return verdict
+
+    def _in_words(self, name: str, time: int) -> str:
+        share = f"{self._share(time)} of the run"
+        if name in _BEFORE_FRAMES:
+            return _BEFORE_FRAMES[name].format(share)
         if name in self.passes:
-            return f"The bottleneck is the pass {name}: kernels ran for {share}."
-        return f"The bottleneck is {name}, which was busy for {share}."
+            return f"the pass {name}: kernels ran for {share}"
+        return f"{name}, which was busy for {share}"
 
 
 def _rank(queue: str) -> int:

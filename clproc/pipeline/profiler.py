@@ -5,19 +5,25 @@ from collections import deque
 from time import perf_counter_ns
 
 from clproc.device.timings import Command, Timing, timing
-from clproc.pipeline.profile import Profile, Track
-from clproc.pipeline.trace import Trace
+from clproc.pipeline.profile import COMPILE, Profile, Track
+from clproc.pipeline.trace import HostSpan, Trace
 
 _SPANS_KEPT = 512
 
 
 class Profiler:
-    def __init__(self, mapped: bool, activities: dict[str, str], trace: Trace | None) -> None:
+    def __init__(
+        self,
+        mapped: bool,
+        activities: dict[str, str],
+        trace: Trace | None,
+        started: int | None = None,
+    ) -> None:
         """`activities` says what "read" and "write" are called here: decode and encode, say."""
         self._profile = Profile(mapped)
         self._activities, self._trace = activities, trace
-        self._started = perf_counter_ns()
-        self._host: deque[tuple[str, int, int, int, int]] = deque()
+        self._started = started or perf_counter_ns()
+        self._host: deque[tuple[HostSpan, int]] = deque()
         self._spans: list[tuple[int, int]] = []
         self._queue_ends: dict[str, int] = {}
 
@@ -25,10 +31,17 @@ class Profiler:
         if self._trace:
             self._trace.first_upload()
 
-    def host(self, activity: str, started: int, threads: int) -> None:
-        """A read or write has just ended. Any thread may call this."""
-        ended, thread = perf_counter_ns(), threading.get_ident()
-        self._host.append((self._activities[activity], started, ended, threads, thread))
+    def host(self, activity: str, started: int, frame: int | None = None, threads: int = 1) -> None:
+        """Something that so many threads share has just ended. Any of them may call this."""
+        name = self._activities.get(activity, activity)
+        span = HostSpan(name, threading.get_ident(), started, perf_counter_ns(), frame)
+        self._host.append((span, threads))
+
+    def first_launch(self, started: int, kernels: list[Command]) -> None:
+        """All the time since then that these kernels did not run for went on compiling them."""
+        running = sum(one.end - one.start for one in map(timing, kernels))
+        ended = max(perf_counter_ns() - running, started)
+        self._host.append((HostSpan(COMPILE, threading.get_ident(), started, ended, None), 1))
 
     def device(self, commands: list[Command]) -> None:
         """Takes the finished commands that led to one output frame."""
@@ -71,10 +84,10 @@ class Profiler:
 
     def _fold_host(self) -> None:
         while self._host:
-            activity, started, ended, threads, thread = self._host.popleft()
-            self._profile.host[activity] += (ended - started) // threads
+            span, threads = self._host.popleft()
+            self._profile.host[span.activity] += (span.end - span.start) // threads
             if self._trace:
-                self._trace.host(activity, thread, started, ended)
+                self._trace.host(span)
 
     def _fold_spans(self, horizon: int) -> None:
         """Counts the busy time before `horizon`."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from time import perf_counter
+from time import perf_counter, perf_counter_ns
 
 from clproc.device.context import Device
 from clproc.device.conveyor import Conveyor
@@ -17,7 +17,7 @@ from clproc.pipeline.explain import explain
 from clproc.pipeline.flow import Flow, Progress
 from clproc.pipeline.job import Job, Tuning
 from clproc.pipeline.pace import is_mapped, pace_of
-from clproc.pipeline.profile import Profile
+from clproc.pipeline.profile import COMPILE, START, Profile
 from clproc.pipeline.profiler import Profiler
 from clproc.pipeline.recent import chain_key
 from clproc.pipeline.report import Report
@@ -87,17 +87,24 @@ def execute(
     timed = profiler is not None
     pace = pace_of(prepared.source, device, plan, tuning, timed)
     with device.failures():
+        started = perf_counter_ns()
+        device.program(text)
+        if profiler:
+            profiler.host(COMPILE, started)
         conveyor = Conveyor(device, plan, text, tuning.queues, mapped, timed, pace.burst)
         return Flow(
             prepared.source, prepared.destination, plan, conveyor, pace, profiler, progress
         ).run()
 
 
-def _profiled(job: Job, prepared: Prepared, progress: Progress | None) -> tuple[int, Profile]:
+def _profiled(
+    job: Job, prepared: Prepared, progress: Progress | None, since: int
+) -> tuple[int, Profile]:
     activities = {"read": prepared.source.activity, "write": prepared.destination.activity}
     with ExitStack() as stack:
-        trace = stack.enter_context(tracing(job.trace)) if job.trace else None
-        profiler = Profiler(is_mapped(prepared.device, job.tuning), activities, trace)
+        trace = stack.enter_context(tracing(job.trace, job.overwrite, since)) if job.trace else None
+        profiler = Profiler(is_mapped(prepared.device, job.tuning), activities, trace, since)
+        profiler.host(START, since)
         return execute(prepared, job.tuning, profiler, progress), profiler.finish()
 
 
@@ -107,18 +114,22 @@ def run_job(
     messages: Messages,
     progress: Progress | None = None,
     admit: Callable[[Prepared], AbstractContextManager[object]] = nullcontext,
+    since: int | None = None,
 ) -> Report:
     """Raises `ClprocError` or `OutputClosed` if the job does not reach its end.
 
     `admit` surrounds the part that takes memory, and may hold it back until there is some.
+    A profile starts with this call, or else at the `perf_counter_ns` that `since` gives.
     """
-    started = perf_counter()
+    started, since = perf_counter(), since or perf_counter_ns()
     profile = None
-    with prepare(job, engine, messages) as prepared, admit(prepared):
-        if job.is_timed:
-            frames, profile = _profiled(job, prepared, progress)
-        else:
-            frames = execute(prepared, job.tuning, None, progress)
+    with prepare(job, engine, messages) as prepared:
+        starting = perf_counter_ns() - since
+        with admit(prepared):
+            if job.is_timed:  # The wait behind other jobs is no part of this one.
+                frames, profile = _profiled(job, prepared, progress, perf_counter_ns() - starting)
+            else:
+                frames = execute(prepared, job.tuning, None, progress)
     return Report(
         "ok",
         job.input,

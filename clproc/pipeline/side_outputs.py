@@ -16,5 +16,5 @@ def check_side_output(
     if extension(path) != kind:
         raise UsageError(f"{path}: this command writes a {kind} file; give a name that ends so")
     read = [file for step in steps for file in step.files]
-    refuse_inputs(path, [path], [*inputs, *read])
+    refuse_inputs(path, [*inputs, *read])
     check_output(path, overwrite)

@@ -1,22 +1,33 @@
 """Streams a timeline in the Trace Event format, which Perfetto opens."""
 
 import json
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from time import perf_counter_ns
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from clproc.device.timings import Timing
 from clproc.media.atomic import atomic_output
 
 
-class Trace:
-    """A row for each queue, and one for each thread that reads or writes."""
+class HostSpan(NamedTuple):
+    """Nanoseconds on the host's clock."""
 
-    def __init__(self, file: TextIO) -> None:
+    activity: str
+    thread: int
+    start: int
+    end: int
+    frame: int | None
+
+
+class Trace:
+    """A row for each queue, and one for each thing that a thread of the host does."""
+
+    def __init__(self, file: TextIO, origin: int) -> None:
         self._file = file
         self._rows: dict[tuple[str, int], int] = {}
-        self._host_origin = perf_counter_ns()
+        self._host_origin = origin
         self._device_origin: int | None = None
         self._first_upload = self._host_origin
         self._separator = ""
@@ -25,15 +36,17 @@ class Trace:
         """Marks the moment that ties the device's clock to the host's."""
         self._first_upload = perf_counter_ns()
 
-    def host(self, activity: str, thread: int, start: int, end: int) -> None:
-        self._span((activity, thread), activity, start - self._host_origin, end - start, {})
+    def host(self, span: HostSpan) -> None:
+        activity, thread, start, end, frame = span
+        details = {} if frame is None else {"frame": frame}
+        self._span((activity, thread), activity, start - self._host_origin, end - start, details)
 
     def device(self, timings: Sequence[Timing]) -> None:
         for one in timings:
             if self._device_origin is None:
                 self._device_origin = one.queued - (self._first_upload - self._host_origin)
             row = (one.track if one.size else "compute", 0)
-            details = {"bytes": one.size} if one.size else {}
+            details = {"frame": one.frame} | ({"bytes": one.size} if one.size else {})
             self._span(
                 row, one.track, one.start - self._device_origin, one.end - one.start, details
             )
@@ -55,8 +68,10 @@ class Trace:
 
 
 @contextmanager
-def tracing(name: str) -> Iterator[Trace]:
-    with atomic_output(name, overwrite=True) as path, path.open("w", encoding="utf-8") as file:
+def tracing(name: str, overwrite: bool, origin: int) -> Iterator[Trace]:
+    """A file of that name has been checked already. One that comes later is another's."""
+    overwrite = overwrite or os.path.lexists(name)
+    with atomic_output(name, overwrite) as path, path.open("w", encoding="utf-8") as file:
         file.write('{"traceEvents": [\n')
-        yield Trace(file)
+        yield Trace(file, origin)
         file.write("\n]}\n")

@@ -6,12 +6,13 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
 
 from clproc.batch import cluster as cluster_module
+from clproc.batch.resources import Resources
 from tests.batch.files import ENVIRONMENT, clips, contents, listing, put, start, wait_for
 
 distributed = pytest.importorskip("distributed")
@@ -42,8 +43,8 @@ main()
 """
 
 
-@pytest.fixture
-def cluster(tmp_path):
+@contextmanager
+def running_cluster(tmp_path, workers, *options, **environment):
     home = tmp_path / "cluster"
     home.mkdir()
     common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -52,11 +53,11 @@ def cluster(tmp_path):
     def launch(program, *options):
         command = [sys.executable, *program, *common, *options]
         with open(home / "log", "ab") as log:
-            return subprocess.Popen(command, cwd=home, env=ENVIRONMENT, stderr=log)
+            return subprocess.Popen(command, cwd=home, env=ENVIRONMENT | environment, stderr=log)
 
-    worker = ["--no-nanny", "--nthreads", "1", "--local-directory", "."]
+    worker = ["--no-nanny", "--nthreads", "1", "--local-directory", ".", *options]
     processes = [launch(["-m", "distributed.cli.dask_scheduler"], "--port", "0")]
-    processes += [launch(["-c", WORKER], *worker) for _ in range(2)]
+    processes += [launch(["-c", WORKER], *worker) for _ in range(workers)]
 
     def address():
         with suppress(OSError, ValueError):
@@ -68,6 +69,12 @@ def cluster(tmp_path):
         for process in processes:
             process.kill()
             process.wait()
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with running_cluster(tmp_path, 2) as running:
+        yield running
 
 
 def hold(home, line, workers):
@@ -113,6 +120,31 @@ def test_a_cluster_through_a_dead_worker_an_interruption_and_a_dead_scheduler(ba
         scheduler.kill()
         _, said = process.communicate(timeout=30)
     assert process.returncode == 1 and "lost the scheduler" in said and "Traceback" not in said
+
+
+def test_a_worker_that_compiling_brings_near_its_memory_limit_goes_on(tmp_path):
+    clips(*"abcd", frames=20, size=(640, 480))
+    cold = {"CLPROC_CACHE": str(tmp_path / "cache"), "CLPROC_DEVICE": "cpu"}
+    cold["POCL_CACHE_DIR"] = str(tmp_path / "cache/pocl")
+    with (
+        running_cluster(tmp_path, 1, "--memory-limit", "493MiB", **cold) as (address, *_),
+        start(f"in -o out -e unsharp --scheduler {address}") as process,
+    ):
+        assert "4 done" in process.communicate(timeout=120)[1]
+
+
+def test_a_worker_that_stays_paused_is_named(batch, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster_module, "_PAUSE_WARNING_SECONDS", 0)
+    monkeypatch.setattr(cluster_module, "_LONGEST_PAUSE_SECONDS", 2.5)
+    clips("a", "b", "c")
+    with running_cluster(tmp_path, 1, "--memory-limit", "20MiB") as (address, *_):
+        batch(f"in -o out --scheduler {address}", 1)
+    assert "of 20 MiB; waiting" in batch.err and "raise its --memory-limit" in batch.err
+
+
+@pytest.mark.parametrize(("memory", "budget"), [(None, 250e6), (4000, 250e6), (100, 100e6)])
+def test_a_workers_jobs_share_at_most_half_of_its_limit(memory, budget):
+    assert Resources("auto", None, memory, "tcp://").budget(500 * 10**6) == budget
 
 
 def test_a_scheduler_that_is_not_there(batch, monkeypatch):

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.batch.files import ROOT, clip, clips, listing, put
+from tests.media.clips import make, pattern
 
 
 def planned(batch, line, status=0):
@@ -27,6 +28,43 @@ def test_a_folder_is_mirrored_without_what_is_not_video(batch):
     batch("in -o out")
     assert listing() == ["a.y4m", "day 2/sub/B.Y4M", "linked/d.y4m"]
     assert "camera proxies left out: 3" in batch.err
+    assert "0 failed, 8 left out (hidden, .mov, " in batch.err.splitlines()[-1]
+
+
+def test_the_extensions_of_cameras_and_players_are_taken(batch):
+    kinds = {"MOD": "mpg", "TOD": "ts", "f4v": "mp4", "3g2": "mp4", "insv": "mp4"}
+    kinds |= {"divx": "avi", "qt": "mov", "rmvb": "mkv"}
+    os.mkdir("in")
+    for own, usual in kinds.items():
+        make(Path(f"a.{usual}"), pattern(0.2), "-pix_fmt yuv420p").rename(f"in/{own}.{own}")
+    assert batch("in -o out") == {"ok": sorted(kinds)} and "left out" not in batch.err
+    assert listing() == sorted(f"{own}.{usual}" for own, usual in kinds.items())
+
+
+def test_odd_names_break_no_line_and_reach_no_terminal(batch):
+    name, shown = "a\tb\nc\x1b[31m\u202e", r"a\tb\nc\x1b[31m\u202e"
+    clip(f"in/{name}.y4m")
+    put(f"in/{name}.mp4", b"junk")
+    os.symlink("nowhere", f"in/{name}.mov")
+    batch("in -o out --dry-run", 1)
+    assert batch.out.splitlines()[-1].split("\t") == [
+        "make",
+        f"in/{shown}.y4m",
+        f"out/{shown}.y4m",
+        "new",
+    ]
+    assert {line.count("\t") for line in batch.out.splitlines()} == {3}
+    batch("in -o out -v", 1)
+    assert all(line.isprintable() for line in batch.err.split("\n"))
+    assert sum(shown in line for line in batch.err.splitlines()) == 3 and "\nc" not in batch.err
+
+
+def test_an_output_never_replaces_an_effects_file(batch):
+    logo = put("out/logo.png", (ROOT / "samples/logo.png").read_bytes())
+    put("in/logo.png", logo.read_bytes())
+    batch("in/logo.png -o out -y -e overlay:out/logo.png", 2)
+    assert "would replace the input" in batch.err
+    assert logo.read_bytes() == Path("in/logo.png").read_bytes()
 
 
 def test_include_replaces_the_default(batch):
@@ -80,6 +118,8 @@ def test_a_name_that_is_not_text_is_processed_and_then_skipped(batch):
         ("in -o out --include *.avi", "no video"),
         ("@gone.txt -o out", "gone.txt"),
         ("in", "-o DIR"),
+        ("in/b.y4m -o out -o other", "-o is given 2 times"),
+        ("in/b.y4m -o out --ext mp4 --encoder-args in/b.y4m", "is no option"),
     ],
 )
 def test_a_bad_plan_starts_nothing(batch, line, message):

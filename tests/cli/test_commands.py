@@ -73,6 +73,10 @@ def test_a_failed_job_replaces_an_earlier_report(clproc, line, expected, cause):
         ("run in.y4m -o out.y4m --report ./out.y4m", "also the output"),
         ("run in.y4m -o - --report -", "also the output"),
         ("run in.y4m --discard --report a.json --trace a.json", "also the report"),
+        ("run in.y4m -o a.y4m -o b.y4m", "-o is given 2 times"),
+        ("run in.y4m --discard --report a.json --report b.json", "--report is given 2 times"),
+        ("preview in.y4m -e unsharp -o a.png --output b.png", "-o is given 2 times"),
+        ("bake -e procamp:0.1 -o a.cube -o b.cube", "-o is given 2 times"),
         ("effects unsharpen", "did you mean 'unsharp'"),
     ],
 )
@@ -91,7 +95,10 @@ def test_wrong_usage_is_status_2_and_touches_nothing(clproc, line, message):
         "run in.y4m --discard -p mine.toml -e unsharp:99 --report look.cube",
         "run f_%d.png --discard --report f_1.png",
         "run in.y4m --frames 1 -e overlay:f_1.png -y -o f_1.png",
+        "run in.y4m -e overlay:f_1.png -y -o f_%d.png",
         "batch in.y4m --discard -p mine.toml --report look.cube",
+        "batch in.y4m --discard -y -p mine.toml --trace mine.toml",
+        "run in.y4m --discard -y -p mine.toml -e unsharp:99 --report look.cube",
     ],
 )
 def test_no_file_that_a_job_reads_is_replaced(clproc, line):
@@ -101,6 +108,61 @@ def test_no_file_that_a_job_reads_is_replaced(clproc, line):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert clproc(line)[0] == 2
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize("command", ["run in.y4m -o out.y4m", "batch in.y4m --discard"])
+@pytest.mark.parametrize("flag", ["--report", "--trace"])
+@pytest.mark.parametrize(
+    "data",
+    [
+        CLIP,
+        b'{"format": "clproc-journal", "version": 1, "id": "00"}\n',
+        b'{"name": "mine", "status": "ok"}',
+        b'{"jobs": []}',
+        b'{"schema": 1, "status": "ok", "a": "a.y4m", "b": "b.y4m"}',
+    ],
+    ids=["video", "journal", "json", "other jobs", "comparison"],
+)
+def test_without_y_a_report_replaces_no_other_kind_of_file(clproc, command, flag, data):
+    Path("mine").write_bytes(data)
+    status, _, err = clproc(f"{command} {flag} mine")
+    assert status == 2 and f"is no {flag[2:]}" in err and not Path("out.y4m").exists()
+    assert Path("mine").read_bytes() == data
+    assert clproc(f"{command} {flag} mine -y")[0] == 0 and Path("mine").read_bytes() != data
+
+
+def test_reports_replace_reports_and_traces_traces(clproc):
+    Path("r").touch()
+    for command in ("run", "batch", "run"):
+        assert clproc(f"{command} in.y4m --discard --profile --report r --trace t")[0] == 0
+    assert clproc("run in.y4m --discard --report t")[0] == 2
+    assert clproc("run in.y4m --discard --trace r")[0] == 2
+
+
+@pytest.mark.parametrize("transfer", ["pq", "hlg"])
+def test_untagged_hdr_is_bt2020(clproc, transfer):
+    Path("a_16x8.rgb").write_bytes(bytes([64, 160, 64]) * 128)
+    wide = "--matrix 2020 --primaries 2020"
+    to_hdr = f"-e colorspace:2020,primaries=2020,transfer={transfer}"
+    assert clproc(f"run a_16x8.rgb -o hdr.y4m {to_hdr} --out-pix-fmt yuv444p10")[0] == 0
+    for name, tags in (("guessed.rgb", ""), ("told.rgb", wide)):
+        line = f"run hdr.y4m --transfer {transfer} {tags} -e tonemap --out-pix-fmt rgb24 -o {name}"
+        assert clproc(line)[0] == 0
+    assert Path("guessed.rgb").read_bytes() == Path("told.rgb").read_bytes()
+    if transfer == "pq":
+        assert list(Path("guessed.rgb").read_bytes()[:3]) == pytest.approx([64, 156, 62], abs=4)
+
+
+def test_hdr_that_is_not_bt2020_says_so_in_its_file(clproc):
+    assert clproc("run in.y4m -o a.mkv -e colorspace:transfer=pq --out-pix-fmt yuv420p10")[0] == 0
+    described = json.loads(clproc("info a.mkv --json")[1])
+    assert (described["matrix"], described["primaries"]) == ("smpte170m", "bt709")
+
+
+@pytest.mark.parametrize("line", [["run", "{}", "--discard"], ["info", "in.y4m", "{}"], ["{}"]])
+def test_an_odd_name_in_an_error_is_escaped(line, capsys, clproc):
+    assert invoke([word.format("a\nb\x1b]0;c\a") for word in line]) in (1, 2)
+    assert r"a\nb\x1b]0;c\x07" in capsys.readouterr().err
 
 
 def test_a_failed_report_counts_the_frames_that_were_done(clproc):

@@ -95,3 +95,10 @@ def test_a_failure_is_a_status_and_a_line_or_two(monkeypatch, capsys, error, sta
     assert invoke(["presets"]) == status
     out, err = capsys.readouterr()
     assert not out and err.startswith(f"error: {text}") and err.count("\n") <= 2
+
+
+def test_windows_gets_one_line():
+    program = "import sys; sys.platform = 'win32'; import clproc.__main__"
+    done = subprocess.run([sys.executable, "-c", program], env=ENVIRONMENT, capture_output=True)
+    [line] = done.stderr.splitlines()
+    assert done.returncode == 1 and b"does not run on Windows" in line

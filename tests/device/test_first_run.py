@@ -128,6 +128,57 @@ def test_runs_leave_no_growing_pile_in_the_cache(clproc, tmp_path):
     assert run_and_age() == run_and_age()
 
 
+DAMAGE = {
+    "emptied": lambda data: b"",
+    "halved": lambda data: data[: len(data) // 2],
+    "zeroed": lambda data: bytes(len(data)),
+    "with zeros for its end": lambda data: data[: len(data) // 2].ljust(len(data), b"\0"),
+}
+
+
+@needs_pocl
+def test_a_damaged_cache_mends_itself(clproc, tmp_path):
+    def run():
+        result = clproc(*BRIGHTEN, CLPROC_CACHE=tmp_path / "cache", CLPROC_DEVICE="pocl")
+        assert_brightened(result)
+        return result.stdout
+
+    whole = run()
+    cases = [*(("*.so", how) for how in DAMAGE), ("*.bc", "halved"), ("*", "emptied")]
+    for pattern, how in cases:
+        files = [path for path in (tmp_path / "cache").rglob(pattern) if path.is_file()]
+        assert files
+        for path in files:
+            path.write_bytes(DAMAGE[how](path.read_bytes()))
+        assert run() == whole, (pattern, how)
+    compiled = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.so")}
+    run()
+    assert compiled == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.so")}
+
+
+def mounted(folder, options):
+    """A command's prefix that gives it a file system of its own there."""
+    script = f'mount -t tmpfs -o {options} none "$0" && exec "$@"'
+    prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", script, folder]
+    if not shutil.which("unshare") or subprocess.run([*prefix, "true"]).returncode:
+        pytest.skip("needs a mount namespace")
+    return prefix
+
+
+@pytest.mark.parametrize("options", ["noexec", "size=64k", "nr_inodes=4", "ro"])
+def test_a_cache_that_cannot_hold_kernels_gives_way_to_the_next(clproc, tmp_path, options):
+    (cache := tmp_path / "cache").mkdir()
+    assert_brightened(clproc(*BRIGHTEN, under=mounted(cache, options), CLPROC_CACHE=cache))
+    assert list(tmp_path.glob("clproc-*/works-*"))
+
+
+def test_a_cold_cache_is_as_quiet_as_a_warm_one(clproc, tmp_path):
+    (tmp_path / "loose.cl").write_text("void pixel(float *y) { char c = 300; *y = tan(*y); c; }")
+    for effect in ("median", f"kernel:{tmp_path}/loose.cl"):
+        result = clproc("run", CLIP, "--discard", "-q", "-e", effect)
+        assert (result.returncode, result.stderr) == (0, b"")
+
+
 def test_no_variable_is_added_while_the_drivers_load(clproc, hook):
     """Adding one may move the table that a driver's thread is reading."""
     watching = hook(

@@ -2,6 +2,7 @@
 
 import gc
 import json
+import re
 import sys
 import time
 from collections import Counter
@@ -82,6 +83,10 @@ def test_the_trace_has_a_row_for_each_queue_on_one_clock(profiled, tmp_path):
     passes = {span["name"] for span in spans if rows[span["tid"]] == "compute"}
     assert passes == {"procamp+lut3d", "unsharp"}
     assert all(0 <= span["ts"] <= span["ts"] + span["dur"] < took_us for span in spans)
+    for row in ("decode", "upload-y", "compute", "download", "write"):
+        frames = {span["args"].get("frame") for span in spans if rows[span["tid"]] == row}
+        assert frames - {None} == set(range(5)), row
+    assert counts["start"] == 1 and counts["compile"] >= 1
     for row in rows:
         in_row = [span for span in spans if span["tid"] == row]
         assert all(a["ts"] <= b["ts"] for a, b in pairwise(in_row))
@@ -105,12 +110,38 @@ def test_a_heavy_pass_is_the_bottleneck(tmp_path):
         "void pixel(float *y) { for (int n = 0; n < 1000000; n++) *y = *y * *y * 0.5f + 0.3f; }"
     )
     video = video_of(2, 2, "gray")
-    job = prepared(
-        video, random_frames(video, 6), "unsharp", f'kernel:"{tmp_path}/slow.cl"', "unsharp"
-    )
-    profile = profile_of(job)
+    chain = "unsharp", f'kernel:"{tmp_path}/slow.cl"', "unsharp"
+    profile_of(prepared(video, random_frames(video), *chain))  # A first run may compile.
+    profile = profile_of(prepared(video, random_frames(video, 6), *chain))
     assert "kernel" in profile.bottleneck.split("+")
     assert f"The bottleneck is the pass {profile.bottleneck}:" in profile.table()
+
+
+def test_compiling_is_the_bottleneck_of_a_short_job_with_a_new_kernel(tmp_path, capsys):
+    (tmp_path / "new.cl").write_text(f"void pixel(float *y) {{ *y *= 0.{time.time_ns()}; }}")
+    command = ["run", str(SAMPLES / "clip.y4m"), "--discard", "--profile", "--report", "-"]
+    assert invoke([*command, "-q"]) == 0  # so that the device has been tested
+    capsys.readouterr()
+    assert invoke([*command, "-e", f"kernel:{tmp_path}/new.cl"]) == 0
+    report, table = capsys.readouterr()
+    seconds = json.loads(report)["profile"]["host_seconds"]
+    assert seconds["compile"] > 10 * (seconds["read"] + seconds["write"]) and seconds["start"] > 0
+    assert "\ncompile " in table and "\nstart " in table and "Once frames move" in table
+    assert re.search("The bottleneck is (compiling|starting), which took", table)
+
+
+def test_what_a_driver_does_at_a_kernels_first_launch_counts_as_compiling(monkeypatch):
+    launch, seen = cl.enqueue_nd_range_kernel, set()
+
+    def slow_at_first(queue, kernel, *rest):
+        time.sleep(0.5 * (kernel not in seen))
+        seen.add(kernel)
+        return launch(queue, kernel, *rest)
+
+    monkeypatch.setattr(cl, "enqueue_nd_range_kernel", slow_at_first)
+    video = video_of(67, 45, "gray")
+    profile = profile_of(prepared(video, random_frames(video, 3), "procamp:0.1"))
+    assert profile.bottleneck == "compile" and profile.host["compile"] > 0.49e9
 
 
 def test_events_do_not_pile_up(monkeypatch):

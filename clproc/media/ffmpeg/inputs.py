@@ -15,6 +15,7 @@ from clproc.media.ffmpeg.probe import Input, probe
 from clproc.media.ffmpeg.truncation import cut_short, may_be_cut
 from clproc.media.names import STILL_EXTENSIONS, extension
 from clproc.media.options import InputOptions
+from clproc.media.playlists import files_behind
 from clproc.media.sequences import Numbered
 from clproc.media.streams import Source
 from clproc.messages import Messages
@@ -45,7 +46,8 @@ def open_file(
             if cut:
                 raise ClprocError(f"{name} is truncated ({cut}), and none of it decodes") from None
             raise
-        files = Files([held.number], held, cut, may_be_cut(held.number, probed.stream))
+        paths: list[str | int] = [held.number, *files_behind(source.path)]
+        files = Files(paths, held, cut, may_be_cut(held.number, probed.stream))
         return DecodedSource(probed, files, options, messages)
     except BaseException:
         held.close()

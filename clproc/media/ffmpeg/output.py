@@ -14,6 +14,7 @@ from clproc.media.ffmpeg.animations import looping_arguments
 from clproc.media.ffmpeg.containers import ALL_TAGS, CONTAINERS, Container
 from clproc.media.ffmpeg.decoder import DecodedSource
 from clproc.media.ffmpeg.encoder import EncoderSink
+from clproc.media.ffmpeg.encoder_args import check_encoder_args
 from clproc.media.ffmpeg.encoders import LOSSLESS_STILLS, Encoder, video_encoder
 from clproc.media.ffmpeg.metadata import Metadata
 from clproc.media.ffmpeg.tracks import Tracks
@@ -37,6 +38,7 @@ class Encoded(TimedDestination):
     activity = "encode"
 
     def __init__(self, request: Request) -> None:
+        check_encoder_args(request.options.encoder_args)
         container = _container(request)
         encoder = _encoder(request, container)
         video = _fitted(request, container, encoder)

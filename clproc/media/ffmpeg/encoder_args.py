@@ -1,0 +1,81 @@
+"""Holds `--encoder-args` to options of the encoder and the container, which write no other file."""
+
+import re
+from collections.abc import Sequence
+
+from clproc.errors import UsageError
+
+# A codec's or a muxer's option takes exactly one value. So do the ffmpeg program's own, but for
+# these switches and some of the refused ones. A switch also has a form that starts with "no".
+_SWITCHES = re.compile(
+    r"[asd]n|y|hide_banner|nostdin|nostats|xerror"
+    r"|(no)?(shortest|bitexact|copyinkf|autoscale|force_fps|copy_unknown|ignore_unknown)"
+)
+_REFUSED = re.compile(
+    r"(no)?("
+    # They write files of their own.
+    r"pass|passlogfile|(\w+-)?stats|stats_\w+|vstats\w*|progress|report|sdp_file|print_graphs\w*"
+    r"|dump_attachment"
+    # They bring in options, filters or inputs that are not seen here.
+    r"|[avsf]?pre|filter_(complex|complex_script|script)|lavfi|i|dec"
+    # They steer the program or an input.
+    r"|n|vn|stdin|benchmark(_all)?|dump|hex|debug_ts|copyts|start_at_zero|recast_media|re|psnr"
+    r"|qphist|auto_conversion_filters|accurate_seek|find_stream_info|autorotate|display_[hv]flip"
+    r"|fix_sub_duration(_heartbeat)?"
+    # They print, and end it.
+    r"|h|help|L|license|version|buildconf|formats|(de)?muxers|devices|codecs|(de|en)coders|bsfs"
+    r"|protocols|filters|(pix|sample)_fmts|layouts|dispositions|colors|sources|sinks|hwaccels"
+    r")"
+)
+_FILTERING = ("filter", "vf", "af")
+_WRITING_FILTERS = re.compile(
+    r"(?:^|[,;\]])\s*("
+    r"a?metadata|x?psnr|ssim(?:360)?|libvmaf\w*|vmafmotion|signature|vidstab\w+|whisper"
+    r")\s*(?=[=@,;\[]|$)"
+    # Some write only by an option, which a value without a key can reach too.
+    r"|\b(stats_file|dumpfile|debug_kdtree|shader_cache|plot)\s*="
+    r"|\b(curves|deshake|firequalizer|loudnorm|paletteuse)[@\w]*=(?:[^=,;]*:){4}"
+    r"|\b(deshake)\b[^,;]*filename"
+)
+# Among the settings that x264, x265, libaom, VVenC and their like take as one list.
+_WRITING_SETTINGS = re.compile(
+    r"(?:^|:)\s*-*("
+    r"pass|[\w-]*(?:stats|clbin|trace|summary)[\w-]*|dump[\w-]*|csv|recon[\w-]*"
+    r"|analysis[-_](?:save|reuse[-_]file)|partition[-_]info[-_]path|second[-_]pass[-_]log"
+    r")\s*(?=[=:]|$)",
+    re.IGNORECASE,
+)
+
+
+def check_encoder_args(words: Sequence[str]) -> None:
+    remaining = iter(words)
+    for word in remaining:
+        if not (option := re.fullmatch(r"-(\w[\w-]*)(:.*)?", word, re.DOTALL)):
+            raise UsageError(
+                f"--encoder-args: {word!r} is no option and no option's value, so ffmpeg could "
+                "write to it; put a value with spaces in quotes, and name outputs with -o"
+            )
+        name = option[1]
+        if _SWITCHES.fullmatch(name):
+            continue
+        if _REFUSED.fullmatch(name):
+            raise UsageError(
+                f"--encoder-args: {word} is not passed on; give only options of the encoder and "
+                "the container, which write no other file"
+            )
+        if (value := next(remaining, None)) is None:
+            raise UsageError(f"--encoder-args: {word} needs a value")
+        if writer := _writer(name, re.sub(r"[\\']", "", value)):
+            raise UsageError(
+                f"--encoder-args: {writer} can write a second file, and replace one; leave it out"
+            )
+
+
+def _writer(name: str, value: str) -> str | None:
+    if name == "flags":
+        return "pass1" if "pass1" in value else None
+    if name in _FILTERING:
+        found = _WRITING_FILTERS.search(value)
+    else:
+        found = _WRITING_SETTINGS.search(value) if name.endswith(("params", "opts")) else None
+    return found[found.lastindex or 0] if found else None
