@@ -1,9 +1,12 @@
 """Recognises a file later, wherever it has been moved, without reading all of a large one."""
 
+import hashlib
 import os
 import zlib
 from dataclasses import dataclass, replace
 from typing import BinaryIO
+
+from clproc.media.playlists import files_behind
 
 # These are part of the journal's format.
 _HEAD_BYTES = 64
@@ -23,12 +26,16 @@ class Fingerprint:
     """The CRC-32 of each span that `_spans` gives, in hex."""
     crc: int | None
     """Of the whole file, where that was cheap."""
+    members: str | None = None
+    """For a playlist, a digest of the sizes and samples of the files that it names."""
 
     def matches(self, path: str, copy_will_do: bool = False, thorough: bool = False) -> bool:
         """Whether the file is unchanged. A copy has another time, so only `crc` vouches for it.
 
         `thorough` checks `crc` even where the file is large and has its time.
         """
+        if self.members is not None and self.members != _members(path):
+            return False
         with open(path, "rb", buffering=0) as file:
             status = os.fstat(file.fileno())
             if status.st_size != self.size or not self._starts_as(file, self.size):
@@ -72,6 +79,19 @@ def fingerprint(path: str | os.PathLike[str], thorough: bool = False) -> Fingerp
         size = status.st_size
         crc = _crc(file) if thorough or size <= _SMALL_BYTES else None
         return Fingerprint(size, status.st_mtime_ns, _head(file), _samples(file, _spans(size)), crc)
+
+
+def input_fingerprint(path: str) -> Fingerprint:
+    return replace(fingerprint(path), members=_members(path))
+
+
+def _members(path: str) -> str | None:
+    names, digest = files_behind(path)[1:], hashlib.sha256()
+    for name in filter(os.path.isfile, names):
+        with open(name, "rb", buffering=0) as file:
+            size = os.fstat(file.fileno()).st_size
+            digest.update(f"{size} {_samples(file, _spans(size))}\n".encode())
+    return digest.hexdigest()[:32] if names else None
 
 
 def _spans(size: int) -> list[tuple[int, int]]:

@@ -126,7 +126,7 @@ class Journal:
                 path, kept_path = (os.path.join(self.folder, one.place) for one in (record, kept))
                 os.rename(path, kept_path)
                 messages.warn(
-                    f"{path} came from another file of the same name, so it is kept as {kept_path}"
+                    f"the input has changed since {path} was made, so that is kept as {kept_path}"
                 )
             yield
 
@@ -272,7 +272,8 @@ def _new_header() -> bytes:
 
 def _fields(value: Record | Fingerprint) -> dict[str, object]:
     """`dataclasses.asdict` copies deeply, at ten times the cost."""
-    return {name: getattr(value, name) for name in value.__slots__}
+    fields = {name: getattr(value, name) for name in value.__slots__}
+    return {name: one for name, one in fields.items() if one is not None or name != "members"}
 
 
 def _lines(record: Record) -> bytes:

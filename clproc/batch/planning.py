@@ -1,6 +1,7 @@
 """Decides every input's output, and checks the whole plan before any work starts."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -74,8 +75,10 @@ class Planner:
         readers = {identity: name for name in read if (identity := identity_of(name))}
         items: list[Item] = []
         claims: dict[str, tuple[str, str]] = {}
+        stems = Counter(os.path.splitext(place)[0] for place in {found.place for found in inputs})
         for found in inputs:
-            item, source = self._item(found), os.path.realpath(found.path)
+            has_twin = stems[os.path.splitext(found.place)[0]] > 1
+            item, source = self._item(found, has_twin), os.path.realpath(found.path)
             target = os.path.realpath(item.output) if item.output else source
             if item.output and (identity := identity_of(target)) in readers:
                 raise UsageError(
@@ -92,14 +95,14 @@ class Planner:
                 )
         return items
 
-    def _item(self, found: Found) -> Item:
+    def _item(self, found: Found, has_twin: bool) -> Item:
         item = Item(found.path, problem=found.problem and printable(found.problem))
         if item.problem:
             return item
         try:
             item.size = os.path.getsize(item.input)
             if self._journal is not None:
-                item.place = self._place(found)
+                item.place = self._place(found, has_twin)
                 item.output = os.path.join(self._journal.folder, item.place)
                 settings = settings_digest(replace(self._template, input=item.input))
                 item.state = self._journal.state(item.place, item.input, settings)
@@ -109,9 +112,12 @@ class Planner:
             item.problem = describe(error)
         return item
 
-    def _place(self, found: Found) -> str:
+    def _place(self, found: Found, has_twin: bool) -> str:
+        """`has_twin` says that another input differs from this one only in its extension."""
         stem, own_suffix = os.path.splitext(found.place)
         if extension(found.place) in VIDEO_EXTENSIONS and not _is_writable(own_suffix):
+            # A camera's own file often lies beside its export.
+            stem = found.place if has_twin else stem
             own_suffix = _STAND_INS.get(own_suffix.lower(), ".mkv")
         place = stem + (self._suffix or own_suffix)
         if not _is_writable(extension(place)):

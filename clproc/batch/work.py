@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import override
 
-from clproc.batch.fingerprint import fingerprint
+from clproc.batch.fingerprint import fingerprint, input_fingerprint
 from clproc.batch.journal import Journal, Record, State, refusal
 from clproc.batch.memory import Budget, codec_bytes, device_bytes
 from clproc.batch.planning import Item, is_uncompressed
@@ -129,7 +129,7 @@ class _Watch(Supervisor):
         self._messages = messages
         if place is not None:
             # Taken first, so that what changes while the job runs is done again next time.
-            self._settings, self._input = settings_digest(job), fingerprint(job.input)
+            self._settings, self._input = settings_digest(job), input_fingerprint(job.input)
 
     def finds_current(self) -> bool:
         """Since the plan was made, another batch or a worker now dead may have done the job."""

@@ -59,8 +59,9 @@ def bake(
     from clproc.pipeline.engine import Engine
     from clproc.pipeline.side_outputs import check_side_output
 
-    messages, steps = console.messages(), chain.read().steps()
-    check_side_output(output, ".cube", overwrite, steps)
+    messages, recipe = console.messages(), chain.read()
+    steps = recipe.steps()
+    check_side_output(output, ".cube", overwrite, recipe.files())
     values, new_tags = baked(steps, points, tags, Engine(device, messages), messages)
     with atomic_output(output, overwrite) as path:
         write_cube(path, values, ", ".join(step.effect.name for step in steps), new_tags)

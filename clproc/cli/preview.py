@@ -62,11 +62,13 @@ def preview(
         raise UsageError("there is nothing to preview; give -e EFFECT, -p PRESET or --sweep")
 
     from clproc.effects.sweep import swept
+    from clproc.media.opening import refuse_inputs
     from clproc.pipeline.engine import Engine
     from clproc.pipeline.job import Job
     from clproc.pipeline.preview import write_preview
 
     messages, recipe = console.messages(), chain.read()
+    refuse_inputs(output, recipe.presets)
     after = " ".join(["after:", *(text for _, text in chain.parts), *chain.overrides])
     chains = [(label or after, steps) for label, steps in swept(recipe, sweep)]
     job = Job(input, output, (), reading, recipe.writing({}), overwrite)

@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from clproc.cli.options import Reporting
 from clproc.cli.printing import json_text, print_json
 from clproc.errors import UsageError
 from clproc.media.atomic import atomic_output, check_output
 from clproc.media.playlists import files_behind
+from clproc.media.sequences import numbered
 
 _STDOUT = ("-", "/dev/stdout")
 _TRACE_START = b'{"traceEvents": [\n'
@@ -17,7 +18,7 @@ _SHARED_KEYS = {"schema", "seconds", "profile"}
 
 
 def check_report_files(
-    reporting: Reporting, overwrite: bool, inputs: Iterable[str], outputs: Iterable[str]
+    reporting: Reporting, overwrite: bool, inputs: Iterable[str], outputs: Sequence[str]
 ) -> None:
     """Before any work. Not even `overwrite` lets them replace a file of the job's."""
     if reporting.trace == "-":
@@ -26,11 +27,13 @@ def check_report_files(
         return
     taken = [("an input", path) for name in inputs for path in _paths(name, "/dev/stdin")]
     taken += [("the output", path) for name in outputs for path in _paths(name, "/dev/stdout")]
+    sequences = list(filter(None, map(numbered, outputs)))
     for kind, name in (("report", reporting.report), ("trace", reporting.trace)):
         if name is None or name == os.devnull:
             continue
         path = "/dev/stdout" if name == "-" else name
-        for role, other in taken:
+        stills = [("the output", sequence.path_like(path)) for sequence in sequences]
+        for role, other in taken + stills:
             if _same_file(path, other):
                 raise UsageError(f"--{kind} {name}: that is also {role}; choose another name")
         if kind == "trace" or name not in _STDOUT:
@@ -67,11 +70,12 @@ def _check_replaceable(kind: str, name: str, overwrite: bool) -> None:
 
 def _is_report(data: bytes) -> bool:
     try:
-        keys = json.loads(data).keys()
+        document = json.loads(data)
     except (ValueError, RecursionError):
         return False
-    own = keys - _SHARED_KEYS
-    return ("status" in own and own <= _JOB_KEYS) or ("schema" in keys and own == {"jobs"})
+    own = document.keys() - _SHARED_KEYS
+    is_a_runs = document.get("status") in ("ok", "failed") and own <= _JOB_KEYS
+    return is_a_runs or ("schema" in document and own == {"jobs"})
 
 
 def _paths(name: str, standard: str) -> list[str]:

@@ -5,7 +5,7 @@ import os
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from clproc.device.environment import pocl_folder
 from clproc.device.hush import hushed_compiler
 from clproc.device.listing import device_name, is_gpu
-from clproc.device.pocl_cache import mended_for
+from clproc.device.pocl_cache import CachedProgram
 from clproc.device.runtime import cl
 from clproc.device.slots import CopiedSlot, MappedSlot, Slot
 from clproc.device.spares import Spares
@@ -114,18 +114,25 @@ class Device:
             return self._programs[source]
 
     def _build(self, source: str) -> cl.Program:
-        try:
-            with ExitStack() as stack:
-                if self._pocl:
-                    stack.enter_context(mended_for(pocl_folder(), self._pocl + source))
-                if foreign.has_user_code(source):
-                    stack.enter_context(hushed_compiler())
+        def build() -> cl.Program:
+            with hushed_compiler() if foreign.has_user_code(source) else nullcontext():
                 return cl.Program(self.context, source).build(["-cl-denorms-are-zero"])
+
+        try:
+            return self._cached(source).built(build) if self._pocl else build()
         except cl.Error as error:
             faults = foreign.faults(str(error), source)
             if not faults:
                 raise
             raise ClprocError("a kernel does not compile:", *faults[:5]) from None
+
+    def seal(self, source: str) -> None:
+        """For after a kernel's first launch, at which PoCL compiles it into its cache."""
+        if self._pocl:
+            self._cached(source).mend()
+
+    def _cached(self, source: str) -> CachedProgram:
+        return CachedProgram(pocl_folder(), self._pocl + source)
 
     def table(self, table: Table | Cube) -> cl.MemoryObject:
         """The table on the device. Equal tables are sent once."""

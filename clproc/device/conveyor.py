@@ -66,6 +66,7 @@ class Conveyor:
         self._downloads = [self._queues[DOWNLOAD_QUEUE]] * len(plan.output.pixel.planes)
 
         self._temps = [[self._temp(t.size * burst) for _ in range(t.frames)] for t in plan.temps]
+        self._source, self._has_new_kernels = source, False
         program = device.program(source)
         self._tables: list[cl.MemoryObject] = []  # A kernel does not keep its arguments alive.
         self._segments = [[self._bind(program, x) for x in s.launches] for s in plan.segments]
@@ -84,7 +85,7 @@ class Conveyor:
         plain = tuple((at, v) for at, v in enumerate(launch.values) if isinstance(v, bytes))
 
         def new() -> cl.Kernel:
-            kernel = cl.Kernel(program, launch.kernel)
+            kernel, self._has_new_kernels = cl.Kernel(program, launch.kernel), True
             for position, value in plain:
                 kernel.set_arg(position, value)
             return kernel
@@ -193,6 +194,8 @@ class Conveyor:
             if unmapping:
                 cl.wait_for_events(unmapping)
             self._device.give_back(slots)
+            if self._has_new_kernels:
+                self._device.seal(self._source)
         self._queues.clear()  # Another job may have them before this is called again.
         while self._returns:
             self._returns.pop()()

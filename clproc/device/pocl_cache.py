@@ -9,11 +9,11 @@ import json
 import os
 import struct
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-_PAGE_BYTES = 4096
 _ENTER_STRING_TABLE = 23 << 2 | 1
 _LONGEST_BUILD_SECONDS = 600
 _UNUSED_SECONDS = 30 * 24 * 3600
@@ -45,40 +45,50 @@ def _remove_unused(cache: Path) -> None:
             note.unlink()
 
 
-@contextmanager
-def mended_for(cache: Path, identity: str) -> Iterator[None]:
-    """Surrounds the build of the program that `identity` tells from all others.
+class CachedProgram:
+    """PoCL does not say which folder holds a program, and to check all would slow every start.
 
-    PoCL does not say which folder it uses, and to check them all would slow every start. So a note
-    is kept of those that it touched during the first build.
+    So a note is kept of the folders that it touched during the first build.
     """
-    note = cache / "notes" / hashlib.sha1(identity.encode(), usedforsecurity=False).hexdigest()
-    try:
-        known = suspects = [cache / name for name in json.loads(note.read_bytes())]
-    except FileNotFoundError:
-        known = suspects = []
-    except (OSError, ValueError, TypeError):
-        known, suspects = [], _programs(cache)
-    for program in suspects:
-        _mend(program)
-    with suppress(OSError):
-        note.parent.mkdir(exist_ok=True)
-        note.touch()  # It gives the time by the file system's clock.
-    try:
-        yield
-    finally:
+
+    def __init__(self, cache: Path, identity: str) -> None:
+        """`identity` tells this program, on this device, from all others."""
+        self._cache = cache
+        name = hashlib.sha1(identity.encode(), usedforsecurity=False).hexdigest()
+        self._note = cache / "notes" / name
+
+    def built[T](self, build: Callable[[], T]) -> T:
+        self.mend()
         with suppress(OSError):
-            _renew(cache, note, known)
+            self._note.parent.mkdir(exist_ok=True)
+            self._note.touch()  # It gives the time by the file system's clock.
+        try:
+            program = build()
+        except Exception:
+            if not _mend(_programs(self._cache)):
+                raise
+            program = build()
+        # Without a note nothing was mended, and an empty file builds a program with no kernels.
+        return build() if _mend(self._newly_noted()) else program
 
+    def mend(self) -> None:
+        """It also seals the kernels that have been compiled since the last call."""
+        _mend(self._folders())
 
-def _renew(cache: Path, note: Path, known: list[Path]) -> None:
-    began = note.stat().st_mtime_ns
-    if any(_last_use(program) >= began for program in known):
-        return
-    used = [program for program in _programs(cache) if _last_use(program) >= began]
-    for program in used:
-        _mend(program)
-    note.write_text(json.dumps([str(program.relative_to(cache)) for program in used]))
+    def _folders(self) -> list[Path]:
+        try:
+            return [self._cache / name for name in json.loads(self._note.read_bytes())]
+        except (OSError, ValueError, TypeError):
+            return []
+
+    def _newly_noted(self) -> list[Path]:
+        used: list[Path] = []
+        with suppress(OSError):
+            began = self._note.stat().st_mtime_ns
+            if not any(_last_use(folder) >= began for folder in self._folders()):
+                used = [folder for folder in _programs(self._cache) if _last_use(folder) >= began]
+                self._note.write_text(json.dumps([f"{one.parent.name}/{one.name}" for one in used]))
+        return used
 
 
 def _programs(cache: Path) -> list[Path]:
@@ -96,16 +106,37 @@ def _age(path: Path) -> float:
     return time.time() - path.stat().st_mtime
 
 
-def _mend(program: Path) -> None:
-    """PoCL renames whole files into place, so no other process's work looks damaged."""
-    # In KERNEL/WORK-GROUP/KERNEL.so. A library of another name is still being linked.
-    libraries = (path for path in program.glob("*/*/*.so") if path.stem == path.parts[-3])
-    checks = {program / "program.bc": _is_bitcode} | dict.fromkeys(libraries, _is_library)
-    for path, is_whole in checks.items():
-        with suppress(OSError):
-            data = path.read_bytes()
-            if not is_whole(data) or _has_a_hole(data):
-                path.unlink()
+def _mend(programs: list[Path]) -> bool:
+    """Removes damaged files, and says whether there were any.
+
+    PoCL renames whole files into place, so no other process's work looks damaged.
+    """
+    is_changed = False
+    for program in programs:
+        # In KERNEL/WORK-GROUP/KERNEL.so. A library of another name is still being linked.
+        libraries = (path for path in program.glob("*/*/*.so") if path.stem == path.parts[-3])
+        for path in [program / "program.bc", *libraries]:
+            with suppress(OSError):
+                data = path.read_bytes()
+                is_whole = _is_sealed(path, data) if path.suffix == ".so" else _is_bitcode(data)
+                if not is_whole:
+                    for doomed in [*path.parent.glob("crc-*"), path]:
+                        doomed.unlink(missing_ok=True)
+                    is_changed = True
+    return is_changed
+
+
+def _is_sealed(library: Path, data: bytes) -> bool:
+    """The seal is an empty file named by the checksum. A library that has none gets one here.
+
+    A kernel compiles to the same bytes each time, which the bitcode does not.
+    """
+    seal = library.with_name(f"crc-{zlib.crc32(data):08x}")
+    if seals := list(library.parent.glob("crc-*")):
+        return seal in seals
+    if is_whole := _is_library(data):
+        seal.touch()
+    return is_whole
 
 
 def _is_library(data: bytes) -> bool:
@@ -123,9 +154,3 @@ def _is_bitcode(data: bytes) -> bool:
         header, words = struct.unpack_from("<II", data, offset)
         offset, kind = offset + 8 + 4 * words, header & 0x3FF
     return data.startswith(b"BC\xc0\xde") and offset == len(data) and kind == _ENTER_STRING_TABLE
-
-
-def _has_a_hole(data: bytes) -> bool:
-    """A page that never reached the disk reads as zeros."""
-    blank = bytes(_PAGE_BYTES)
-    return any(data.startswith(blank, start) for start in range(0, len(data), _PAGE_BYTES))

@@ -16,7 +16,7 @@ _DASH_SEGMENT = re.compile(r"""\b(?:media|initialization|sourceURL)\s*=\s*["']([
 
 
 def files_behind(name: str) -> list[str]:
-    """`name` first. A file too many does no harm, since these are only kept from being replaced."""
+    """`name` first, and the rest in a steady order. A file too many does no harm."""
     if not os.path.lexists(name) and (sequence := numbered(name)):
         return [name, *sequence.existing_paths()]
     found, seen = [name], {os.path.realpath(name)}
@@ -53,22 +53,23 @@ def _dash_names(text: str, folder: str) -> list[str]:
     """Each template is tried under each base, whichever representation the two belong to."""
     bases = _xml_names(_XML_TEXT, text)
     nested = (os.path.join(outer, inner) for outer in bases if outer[-1] == "/" for inner in bases)
-    bases = list({*bases, *nested})
+    bases = sorted({*bases, *nested})
     folders = {"", *(os.path.dirname(base) for base in bases)}
     patterns = {
         re.sub(r"\$[^$]+\$", "*", glob.escape(os.path.join(base, template)))
         for template in _xml_names(_DASH_SEGMENT, text)
         for base in folders
     }
-    return bases + [name for one in patterns for name in glob.glob(one, root_dir=folder or None)]
+    found = (name for one in patterns for name in glob.glob(one, root_dir=folder or None))
+    return bases + sorted(found)
 
 
 def _xml_names(pattern: re.Pattern[str], text: str) -> list[str]:
     from html import unescape
 
-    return list({unescape(name) for name in pattern.findall(text)})
+    return sorted({unescape(name) for name in pattern.findall(text)})
 
 
 def _text(path: str) -> str:
     with open(path, "rb") as file:
-        return os.fsdecode(file.read())
+        return os.fsdecode(file.read()).replace("\r", "\n")

@@ -18,6 +18,12 @@ class Numbered:
     def path(self, number: int) -> str:
         return f"{self.prefix}{number:0{self.digits}d}{self.suffix}"
 
+    def path_like(self, other: str) -> str:
+        """The one of its paths that `other` could be, by the number in that name."""
+        digits = os.path.basename(other).removeprefix(os.path.basename(self.prefix))
+        digits = digits.removesuffix(self.suffix)
+        return self.path(int(digits) if digits.isdecimal() else 0)
+
     def existing(self) -> list[int]:
         """The numbers that are taken, in order."""
         folder, start = os.path.split(self.prefix)

@@ -41,8 +41,8 @@ def write_preview(
     assert job.output is not None
     engine.start()
     with closing(open_source(job.input, job.reading, messages)) as source:
-        steps = [step for _, chain in chains for step in chain]
-        check_side_output(job.output, ".png", job.overwrite, steps, source.files)
+        read = [file for _, chain in chains for step in chain for file in step.files]
+        check_side_output(job.output, ".png", job.overwrite, [*source.files, *read])
         frames = frames_at(source, job, [chain for _, chain in chains], at, engine, messages)
     panels = []
     for label, (video, data) in zip(["before", *(c[0] for c in chains)], frames, strict=True):

@@ -32,10 +32,12 @@ BUILT_IN float smoothstep(float from, float to, float x) {
     return t * t * (3.0f - 2.0f * t);
 }
 
-BUILT_IN float exp2(float x) { return x < -126.0f ? 0.0f : SCALAR(power_of_two)(x); }
+BUILT_IN float exp2(float x) {
+    return x < -126.0f ? 0.0f : x < 128.0f ? SCALAR(power_of_two)(x) : x * INFINITY;
+}
 BUILT_IN float exp(float x) { return exp2(x * M_LOG2E_F); }
 BUILT_IN float log2(float x) {
-    return x > 0.0f ? SCALAR(binary_log)(x) : x == 0.0f ? -INFINITY : NAN;
+    return x == INFINITY ? x : x > 0.0f ? SCALAR(binary_log)(x) : x == 0.0f ? -INFINITY : NAN;
 }
 BUILT_IN float log(float x) { return log2(x) * M_LN2_F; }
 BUILT_IN float log10(float x) { return log2(x) * (M_LN2_F / M_LN10_F); }

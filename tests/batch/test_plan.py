@@ -41,6 +41,14 @@ def test_the_extensions_of_cameras_and_players_are_taken(batch):
     assert listing() == sorted(f"{own}.{usual}" for own, usual in kinds.items())
 
 
+def test_a_cameras_file_beside_its_export_has_an_output_of_its_own(batch):
+    for name in ("a.insv", "a.mp4", "b.insv"):
+        clip(f"in/{name}")
+    assert (
+        planned(batch, "in") == planned(batch, "in --ext mp4") == ["a.insv.mp4", "a.mp4", "b.mp4"]
+    )
+
+
 def test_odd_names_break_no_line_and_reach_no_terminal(batch):
     name, shown = "a\tb\nc\x1b[31m\u202e", r"a\tb\nc\x1b[31m\u202e"
     clip(f"in/{name}.y4m")

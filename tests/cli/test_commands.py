@@ -73,6 +73,7 @@ def test_a_failed_job_replaces_an_earlier_report(clproc, line, expected, cause):
         ("run in.y4m -o out.y4m --report ./out.y4m", "also the output"),
         ("run in.y4m -o - --report -", "also the output"),
         ("run in.y4m --discard --report a.json --trace a.json", "also the report"),
+        ("run in.y4m -y -o f_%02d.png --report ./f_02.png", "also the output"),
         ("run in.y4m -o a.y4m -o b.y4m", "-o is given 2 times"),
         ("run in.y4m --discard --report a.json --report b.json", "--report is given 2 times"),
         ("preview in.y4m -e unsharp -o a.png --output b.png", "-o is given 2 times"),
@@ -118,10 +119,11 @@ def test_no_file_that_a_job_reads_is_replaced(clproc, line):
         CLIP,
         b'{"format": "clproc-journal", "version": 1, "id": "00"}\n',
         b'{"name": "mine", "status": "ok"}',
+        b'{"status": "my thesis"}',
         b'{"jobs": []}',
         b'{"schema": 1, "status": "ok", "a": "a.y4m", "b": "b.y4m"}',
     ],
-    ids=["video", "journal", "json", "other jobs", "comparison"],
+    ids=["video", "journal", "json", "other status", "other jobs", "comparison"],
 )
 def test_without_y_a_report_replaces_no_other_kind_of_file(clproc, command, flag, data):
     Path("mine").write_bytes(data)

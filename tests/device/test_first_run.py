@@ -133,6 +133,7 @@ DAMAGE = {
     "halved": lambda data: data[: len(data) // 2],
     "zeroed": lambda data: bytes(len(data)),
     "with zeros for its end": lambda data: data[: len(data) // 2].ljust(len(data), b"\0"),
+    "with one bit flipped": lambda data: data[:900] + bytes([data[900] ^ 1]) + data[901:],
 }
 
 
@@ -144,6 +145,7 @@ def test_a_damaged_cache_mends_itself(clproc, tmp_path):
         return result.stdout
 
     whole = run()
+    libraries = {path: path.read_bytes() for path in tmp_path.rglob("*.so")}
     cases = [*(("*.so", how) for how in DAMAGE), ("*.bc", "halved"), ("*", "emptied")]
     for pattern, how in cases:
         files = [path for path in (tmp_path / "cache").rglob(pattern) if path.is_file()]
@@ -151,6 +153,12 @@ def test_a_damaged_cache_mends_itself(clproc, tmp_path):
         for path in files:
             path.write_bytes(DAMAGE[how](path.read_bytes()))
         assert run() == whole, (pattern, how)
+        assert {path: path.read_bytes() for path in tmp_path.rglob("*.so")} == libraries
+    for how in ("emptied", "halved"):
+        shutil.rmtree(tmp_path / "cache/pocl/notes")
+        [bitcode] = tmp_path.rglob("*.bc")
+        bitcode.write_bytes(DAMAGE[how](bitcode.read_bytes()))
+        assert run() == whole, how
     compiled = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.so")}
     run()
     assert compiled == {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.so")}

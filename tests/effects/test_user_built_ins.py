@@ -59,6 +59,7 @@ EXACT = {
     "sincos(s, &f)": "math.sin(s)",
     "(sincos(s, &f), f)": "math.cos(s)",
     "tgamma(1 + x)": "math.gamma(1 + x)",
+    "sin(n * 3001.0) + cos(n * 3001.0)": "math.sin(n * 3001) + math.cos(n * 3001)",
     # Common and geometric.
     "clamp(x, 0.25, 0.75)": "min(max(x, 0.25), 0.75)",
     "mix(s, 2.0, x)": "s + (2 - s) * x",
@@ -139,3 +140,11 @@ def test_one_that_pocl_builds_on_a_replaced_one_works_alone(call, tmp_path):
     result = process(video, [{"y": ramp}], f'kernel:"{tmp_path}/one.cl"', form="cpu")
     wanted = [max(eval(call, vars(math) | {"x": code / 255}), 0) * 127.5 for code in range(256)]
     assert np.abs(result.frames[0]["y"] - wanted).max() <= 0.501
+
+
+def test_the_fast_ones_keep_infinity_and_nan(tmp_path):
+    """In the device's own form: where the GPU's is forced on PoCL, PoCL's own assume neither."""
+    flags = "isinf(exp(200 + *y)) + 2 * isnan(exp(*y * NAN)) + 4 * isinf(log(*y * INFINITY))"
+    (tmp_path / "far.cl").write_text(f"void pixel(float *y) {{ *y = ({flags}) / 255.0; }}")
+    video, frame = video_of(16, 1, "gray", range="pc"), {"y": np.full((1, 16), 9)}
+    assert (process(video, [frame], f'kernel:"{tmp_path}/far.cl"').frames[0]["y"] == 7).all()

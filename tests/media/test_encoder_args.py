@@ -4,6 +4,7 @@ import re
 import shlex
 
 import pytest
+from imageio_ffmpeg import get_ffmpeg_exe
 
 from clproc.cli.main import invoke
 from clproc.media.ffmpeg import encoder_args
@@ -24,6 +25,9 @@ def source(tmp_path, monkeypatch):
         "a.mp4",
         "-an a.mp4",
         "-noshortest a.mp4",
+        "-noan a.mp4",
+        "-noy a.mp4",
+        "-flags 512",
         "-benchmark a.mp4",
         "-nobenchmark a.mp4",
         "-hide_banner a.mp4",
@@ -69,6 +73,7 @@ def test_nothing_but_the_output_is_written(words, from_a_preset, source, tmp_pat
         "-preset veryfast -tune fastdecode -g 12 -bf 0 -qcomp -1",
         "-b:v 2M -maxrate 3M -bufsize 6M -profile:v high -level 4.1 -movflags +faststart",
         "-an -sn -shortest -map_metadata -1 -metadata:s:v:0 'title=a.mp4 -y'",
+        "-stats -stats_period 5",
         "-x264-params keyint=12:no-scenecut:cqmfile=flat.cfg -flags +cgop",
         "-x265-params log-level=none:hdr10=1:master-display=G(1,2)",
         "-af loudnorm=I=-16:TP=-1.5:LRA=11,volume=2 -vf curves=vintage,scale=32:24",
@@ -88,9 +93,21 @@ def test_an_option_reaches_the_encoder(source):
 def test_ffmpeg_agrees_on_which_options_take_a_value():
     """It reads its whole command line before it acts, and stops at an option that it lacks."""
     names = set(re.findall(r"^-(\w+)", ffmpeg("-h long").stdout.decode(), re.MULTILINE))
-    passed = [name for name in names if not encoder_args._REFUSED.fullmatch(name)]
+    names |= {f"no{name}" for name in names}
+    is_refused, is_switch = encoder_args._REFUSED.fullmatch, encoder_args._SWITCHES.fullmatch
+    passed = [name for name in names if is_switch(name) or not is_refused(name)]
     assert len(passed) > 80
     for name in sorted(set(passed) - {"v", "loglevel"}):  # Those two are read first.
         log = ffmpeg(f"-{name} -first -second", check=False).stderr
-        unread = b"first" if encoder_args._SWITCHES.fullmatch(name) else b"second"
-        assert re.search(rb"Unrecognized option '(\w+)'", log)[1] == unread, name
+        unknown = re.search(r"Unrecognized option '(\w+)'", log.decode())[1]
+        assert unknown in (name, "first" if is_switch(name) else "second"), name
+
+
+def test_an_ffmpeg_that_writes_nothing_replaces_nothing(source, tmp_path, monkeypatch, capsys):
+    script = f'#!/bin/sh\ncase "$*" in *pipe:0*) exec cat;; esac\nexec "{get_ffmpeg_exe()}" "$@"\n'
+    (idle := tmp_path / "idle").write_text(script)
+    idle.chmod(0o755)
+    monkeypatch.setenv("IMAGEIO_FFMPEG_EXE", str(idle))
+    (output := tmp_path / "out.mp4").write_text("earlier")
+    assert invoke(["run", "a.mp4", "-o", "out.mp4", "-y"]) == 1
+    assert "wrote nothing" in capsys.readouterr().err and output.read_text() == "earlier"

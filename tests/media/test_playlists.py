@@ -55,7 +55,18 @@ def test_a_batch_does_not_replace_a_member_of_another_inputs_playlist(tmp_path, 
     assert Path(member).read_bytes() == before
 
 
+def test_a_batch_sees_other_footage_behind_the_same_playlist(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    name, member = concat()
+    command = ["batch", name, "-o", "out", "--ext", "y4m"]
+    assert invoke(command) == invoke(command) == 0 and "1 skipped" in capsys.readouterr().err
+    first = Path("out/list.y4m").read_bytes()
+    make(Path(member), *VIDEO, "-vf negate")
+    assert invoke(command) == 0
+    assert Path("out/list~1.y4m").read_bytes() == first != Path("out/list.y4m").read_bytes()
+
+
 def test_playlists_that_name_each_other_end(tmp_path):
     for name, other in ("ab", "ba"):
-        (tmp_path / name).write_text(f"#EXTM3U\n./{other}\n")
+        (tmp_path / name).write_text(f"#EXTM3U\r./{other}\r")
     assert len(files_behind(str(tmp_path / "a"))) == 2

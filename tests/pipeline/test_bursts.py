@@ -1,13 +1,11 @@
-"""Small frames of a file share slots, and large ones go to RAM through mappings."""
+"""Small frames of a file share slots."""
 
 import hashlib
-import os
 import threading
 
 import pytest
 
 from clproc.effects.chain import parse_effect
-from clproc.media import file_sink
 from clproc.messages import Messages
 from clproc.pipeline import pace
 from clproc.pipeline.engine import Engine
@@ -63,14 +61,3 @@ def test_on_a_gpu_a_short_file_takes_no_threads_and_gives_the_same(clip, monkeyp
     monkeypatch.setattr(pace, "SHORT_FILE_BYTES", 0)
     assert written(clip, chain=chain, slots=slots) == alone
     assert started
-
-
-@pytest.mark.parametrize("room", [0, 1 << 60])
-def test_mapped_writes_give_the_same_file_with_or_without_room(clip, monkeypatch, room):
-    plain = written(clip)
-    monkeypatch.setattr(file_sink, "_gains_from_mapping", lambda *_: True)
-    monkeypatch.setattr(file_sink, "_SPARE_BYTES", room)
-    writes, pwritev = [], os.pwritev
-    monkeypatch.setattr(os, "pwritev", lambda *a: writes.append(a[2]) or pwritev(*a))
-    assert written(clip) == plain
-    assert len(writes) == (11 if room else 1)

@@ -8,18 +8,18 @@ from clproc.errors import UsageError
 # A codec's or a muxer's option takes exactly one value. So do the ffmpeg program's own, but for
 # these switches and some of the refused ones. A switch also has a form that starts with "no".
 _SWITCHES = re.compile(
-    r"[asd]n|y|hide_banner|nostdin|nostats|xerror"
-    r"|(no)?(shortest|bitexact|copyinkf|autoscale|force_fps|copy_unknown|ignore_unknown)"
+    r"y|nostdin|(no)?([asd]n|hide_banner|stats|xerror|shortest|bitexact|copyinkf|autoscale"
+    r"|force_fps|copy_unknown|ignore_unknown)"
 )
 _REFUSED = re.compile(
     r"(no)?("
     # They write files of their own.
-    r"pass|passlogfile|(\w+-)?stats|stats_\w+|vstats\w*|progress|report|sdp_file|print_graphs\w*"
+    r"pass|passlogfile|\w+-stats|stats_(enc|mux)\w+|vstats\w*|progress|report|sdp_file|print_graphs\w*"
     r"|dump_attachment"
     # They bring in options, filters or inputs that are not seen here.
     r"|[avsf]?pre|filter_(complex|complex_script|script)|lavfi|i|dec"
     # They steer the program or an input.
-    r"|n|vn|stdin|benchmark(_all)?|dump|hex|debug_ts|copyts|start_at_zero|recast_media|re|psnr"
+    r"|y|n|vn|stdin|benchmark(_all)?|dump|hex|debug_ts|copyts|start_at_zero|recast_media|re|psnr"
     r"|qphist|auto_conversion_filters|accurate_seek|find_stream_info|autorotate|display_[hv]flip"
     r"|fix_sub_duration(_heartbeat)?"
     # They print, and end it.
@@ -73,7 +73,7 @@ def check_encoder_args(words: Sequence[str]) -> None:
 
 def _writer(name: str, value: str) -> str | None:
     if name == "flags":
-        return "pass1" if "pass1" in value else None
+        return "pass1" if re.search(r"pass1|\b\d\w\w", value) else None  # or its bit, as a number
     if name in _FILTERING:
         found = _WRITING_FILTERS.search(value)
     else:

@@ -5,7 +5,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import override
 
-from clproc.errors import UsageError
+from clproc.errors import ClprocError, UsageError
 from clproc.media import fitting
 from clproc.media.atomic import PendingOutput, is_stream
 from clproc.media.destination import Request, TimedDestination
@@ -179,6 +179,9 @@ class Encoded(TimedDestination):
 
     def _publish(self, output: PendingOutput, count: int) -> None:
         if self._sequence is None:
+            # ffmpeg has ways to end with status 0 and write nothing.
+            if not output.is_stream and not output.path.stat().st_size:
+                raise ClprocError(f"cannot write {output.name}: the encoder wrote nothing")
             output.publish()
             return
         parts, first = self._parts(output), self._first_number()
