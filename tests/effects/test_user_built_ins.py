@@ -143,7 +143,7 @@ def test_one_that_pocl_builds_on_a_replaced_one_works_alone(call, tmp_path):
 
 
 def test_the_fast_ones_keep_infinity_and_nan(tmp_path):
-    """In the device's own form: where the GPU's is forced on PoCL, PoCL's own assume neither."""
+    """In the device's own form: PoCL 7.2's own exp gives no value for a constant NaN."""
     flags = "isinf(exp(200 + *y)) + 2 * isnan(exp(*y * NAN)) + 4 * isinf(log(*y * INFINITY))"
     (tmp_path / "far.cl").write_text(f"void pixel(float *y) {{ *y = ({flags}) / 255.0; }}")
     video, frame = video_of(16, 1, "gray", range="pc"), {"y": np.full((1, 16), 9)}
