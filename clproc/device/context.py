@@ -15,7 +15,7 @@ from clproc.device.hush import hushed_compiler
 from clproc.device.listing import device_name, is_gpu
 from clproc.device.pocl_cache import CachedProgram
 from clproc.device.runtime import cl
-from clproc.device.slots import CopiedSlot, MappedSlot, Slot
+from clproc.device.slots import CommandFailed, CopiedSlot, MappedSlot, Slot, complete
 from clproc.device.spares import Spares
 from clproc.device.unlocked import new_context
 from clproc.errors import ClprocError, UsageError
@@ -83,8 +83,12 @@ class Device:
     def failures(self) -> Iterator[None]:
         """Turns the driver's errors into ones that a user can act on."""
         status = cl.status_code
+        failed = f"a kernel or a transfer failed on {self.name}"
+        remedy = "run it again, or choose another --device"
         try:
             yield
+        except CommandFailed as error:
+            raise ClprocError(f"{failed} (OpenCL status {error}); {remedy}") from None
         except cl.Error as error:
             full = (
                 status.MEM_OBJECT_ALLOCATION_FAILURE,
@@ -98,10 +102,7 @@ class Device:
                     "or choose another --device"
                 ) from None
             if error.code == status.EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
-                raise ClprocError(
-                    f"a kernel or a transfer failed on {self.name} ({error}); "
-                    "run it again, or choose another --device"
-                ) from None
+                raise ClprocError(f"{failed} ({error}); {remedy}") from None
             raise ClprocError(f"{self.name} failed: {error}") from None
 
     def program(self, source: str) -> cl.Program:
@@ -114,12 +115,12 @@ class Device:
             return self._programs[source]
 
     def _build(self, source: str) -> cl.Program:
-        def build() -> cl.Program:
-            with hushed_compiler() if foreign.has_user_code(source) else nullcontext():
-                return cl.Program(self.context, source).build(["-cl-denorms-are-zero"])
-
         try:
-            return self._cached(source).built(build) if self._pocl else build()
+            with (
+                self._cached(source).building() if self._pocl else nullcontext(),
+                hushed_compiler() if foreign.has_user_code(source) else nullcontext(),
+            ):
+                return cl.Program(self.context, source).build(["-cl-denorms-are-zero"])
         except cl.Error as error:
             faults = foreign.faults(str(error), source)
             if not faults:
@@ -129,7 +130,7 @@ class Device:
     def seal(self, source: str) -> None:
         """For after a kernel's first launch, at which PoCL compiles it into its cache."""
         if self._pocl:
-            self._cached(source).mend()
+            self._cached(source).seal()
 
     def _cached(self, source: str) -> CachedProgram:
         return CachedProgram(pocl_folder(), self._pocl + source)
@@ -158,7 +159,8 @@ class Device:
         shape = (points,) * 3
         layout = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
         image = cl.create_image(self.context, cl.mem_flags.READ_ONLY, layout, shape=shape)
-        cl.enqueue_copy(self._queue, image, buffer, offset=0, origin=(0, 0, 0), region=shape).wait()
+        copy = cl.enqueue_copy(self._queue, image, buffer, offset=0, origin=(0, 0, 0), region=shape)
+        complete([copy])
         return image
 
     def take_slot(self, sizes: tuple[int, ...], mapped: bool) -> Slot:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from clproc.device.context import Device
 from clproc.device.runtime import cl
-from clproc.device.slots import Events, Queues, Slot
+from clproc.device.slots import Events, Queues, Slot, complete
 from clproc.device.spares import Spares
 from clproc.device.timings import Command
 from clproc.plan.calls import Cube, Moment, Table, Timed
@@ -191,8 +191,7 @@ class Conveyor:
             for slot in slots:
                 unmapping += slot.before_storing([self._compute] * len(slot.sizes))
                 slot.events, slot.last_read, slot.led_up_to = [], [], []
-            if unmapping:
-                cl.wait_for_events(unmapping)
+            complete(unmapping)
             self._device.give_back(slots)
             if self._has_new_kernels:
                 self._device.seal(self._source)

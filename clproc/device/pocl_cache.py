@@ -10,8 +10,9 @@ import os
 import struct
 import time
 import zlib
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 _ENTER_STRING_TABLE = 23 << 2 | 1
@@ -57,38 +58,30 @@ class CachedProgram:
         name = hashlib.sha1(identity.encode(), usedforsecurity=False).hexdigest()
         self._note = cache / "notes" / name
 
-    def built[T](self, build: Callable[[], T]) -> T:
-        self.mend()
+    @contextmanager
+    def building(self) -> Iterator[None]:
+        folders, began = self._folders(), 0
+        for folder in folders or _programs(self._cache):
+            _check(folder / "program.bc", _is_bitcode)
         with suppress(OSError):
             self._note.parent.mkdir(exist_ok=True)
-            self._note.touch()  # It gives the time by the file system's clock.
-        try:
-            program = build()
-        except Exception:
-            if not _mend(_programs(self._cache)):
-                raise
-            program = build()
-        # Without a note nothing was mended, and an empty file builds a program with no kernels.
-        return build() if _mend(self._newly_noted()) else program
+            self._note.touch()
+            began = self._note.stat().st_mtime_ns  # the time by the file system's clock
+        yield
+        if not any(_last_use(folder) >= began for folder in folders):
+            folders += [folder for folder in _programs(self._cache) if _last_use(folder) >= began]
+            with suppress(OSError):
+                self._note.write_text(json.dumps([f"{f.parent.name}/{f.name}" for f in folders]))
+        _check_kernels(folders)  # None is loaded before its first launch.
 
-    def mend(self) -> None:
-        """It also seals the kernels that have been compiled since the last call."""
-        _mend(self._folders())
+    def seal(self) -> None:
+        _check_kernels(self._folders())
 
     def _folders(self) -> list[Path]:
         try:
             return [self._cache / name for name in json.loads(self._note.read_bytes())]
         except (OSError, ValueError, TypeError):
             return []
-
-    def _newly_noted(self) -> list[Path]:
-        used: list[Path] = []
-        with suppress(OSError):
-            began = self._note.stat().st_mtime_ns
-            if not any(_last_use(folder) >= began for folder in self._folders()):
-                used = [folder for folder in _programs(self._cache) if _last_use(folder) >= began]
-                self._note.write_text(json.dumps([f"{one.parent.name}/{one.name}" for one in used]))
-        return used
 
 
 def _programs(cache: Path) -> list[Path]:
@@ -106,24 +99,20 @@ def _age(path: Path) -> float:
     return time.time() - path.stat().st_mtime
 
 
-def _mend(programs: list[Path]) -> bool:
-    """Removes damaged files, and says whether there were any.
-
-    PoCL renames whole files into place, so no other process's work looks damaged.
-    """
-    is_changed = False
+def _check_kernels(programs: list[Path]) -> None:
     for program in programs:
-        # In KERNEL/WORK-GROUP/KERNEL.so. A library of another name is still being linked.
-        libraries = (path for path in program.glob("*/*/*.so") if path.stem == path.parts[-3])
-        for path in [program / "program.bc", *libraries]:
-            with suppress(OSError):
-                data = path.read_bytes()
-                is_whole = _is_sealed(path, data) if path.suffix == ".so" else _is_bitcode(data)
-                if not is_whole:
-                    for doomed in [*path.parent.glob("crc-*"), path]:
-                        doomed.unlink(missing_ok=True)
-                    is_changed = True
-    return is_changed
+        for path in program.glob("*/*/*.so"):
+            # KERNEL/WORK-GROUP/KERNEL.so. A library of another name is still being linked.
+            if path.stem == path.parts[-3]:
+                _check(path, partial(_is_sealed, path))
+
+
+def _check(path: Path, is_whole: Callable[[bytes], bool]) -> None:
+    """PoCL renames whole files into place, so no other process's work looks damaged."""
+    with suppress(OSError):
+        if not is_whole(path.read_bytes()):
+            for doomed in [*path.parent.glob("crc-*"), path]:
+                doomed.unlink(missing_ok=True)
 
 
 def _is_sealed(library: Path, data: bytes) -> bool:

@@ -14,6 +14,20 @@ type Queues = Sequence[cl.CommandQueue]
 type Events = list[cl.Event]
 
 _BYTE = np.dtype(np.uint8)
+_STATUS = cl.event_info.COMMAND_EXECUTION_STATUS
+
+
+class CommandFailed(Exception):
+    """Its argument is OpenCL's status."""
+
+
+def complete(events: Events) -> None:
+    """Waits for them, and reads each one's status: NVIDIA's wait passes over an earlier failure."""
+    if events:
+        cl.wait_for_events(events)
+    for event in events:
+        if (status := event.get_info(_STATUS)) < 0:
+            raise CommandFailed(status)
 
 
 class Slot(ABC):
@@ -30,8 +44,7 @@ class Slot(ABC):
 
     def wait(self) -> None:
         """Until the host may use `planes`. It raises if any command behind them has failed."""
-        if events := self.events + self.led_up_to:
-            cl.wait_for_events(events)
+        complete(self.events + self.led_up_to)
 
     @abstractmethod
     def before_filling(self, queues: Queues) -> None: ...

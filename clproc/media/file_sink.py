@@ -1,12 +1,15 @@
 """Raw and Y4M frames into a regular file."""
 
 import os
+import sys
 from collections.abc import Sequence
 from typing import override
 
 from clproc.media.atomic import PendingOutput, write_error
 from clproc.media.descriptors import Buffers, Descriptor, remaining
 from clproc.media.streams import Planes, Sink
+
+_WRITEBACK_BYTES = 8 << 20
 
 
 class FileSink(Sink):
@@ -18,6 +21,7 @@ class FileSink(Sink):
         self._header = header
         self._marker = marker
         self._stride = len(marker) + frame_bytes
+        self._written_back = 0
         try:
             self._file = Descriptor(os.open(output.path, os.O_WRONLY))
         except OSError as error:
@@ -58,3 +62,8 @@ class FileSink(Sink):
                 except OSError as error:
                     raise write_error(self._output.name, error) from None
                 buffers, offset = remaining(buffers, count), offset + count
+            waiting = offset - self._written_back
+            if waiting >= _WRITEBACK_BYTES and sys.platform == "linux":
+                # This starts the disk on them, which leaves little for the flush at the end.
+                os.posix_fadvise(number, self._written_back, waiting, os.POSIX_FADV_DONTNEED)
+                self._written_back = offset

@@ -33,4 +33,4 @@ def _nothing_is_left_behind(tmp_path):
         yield
         after = _held()
         assert after[0] <= before[0] and after[1] <= before[1] and set(after[2]) <= set(before[2])
-    assert {path.name for path in tmp_path.rglob(".clproc-*")} <= {".clproc-journal"}
+    assert not list(tmp_path.rglob(".clproc-*"))
