@@ -15,7 +15,7 @@ from clproc.device.hush import hushed_compiler
 from clproc.device.listing import device_name, is_gpu
 from clproc.device.pocl_cache import CachedProgram
 from clproc.device.runtime import cl
-from clproc.device.slots import CommandFailed, CopiedSlot, MappedSlot, Slot, complete
+from clproc.device.slots import CommandFailed, CopiedSlot, MappedSlot, Slot, check
 from clproc.device.spares import Spares
 from clproc.device.unlocked import new_context
 from clproc.errors import ClprocError, UsageError
@@ -160,7 +160,7 @@ class Device:
         layout = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.FLOAT)
         image = cl.create_image(self.context, cl.mem_flags.READ_ONLY, layout, shape=shape)
         copy = cl.enqueue_copy(self._queue, image, buffer, offset=0, origin=(0, 0, 0), region=shape)
-        complete([copy])
+        check([copy])
         return image
 
     def take_slot(self, sizes: tuple[int, ...], mapped: bool) -> Slot:

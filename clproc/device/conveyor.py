@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from clproc.device.context import Device
 from clproc.device.runtime import cl
-from clproc.device.slots import Events, Queues, Slot, complete
+from clproc.device.slots import Events, Queues, Slot, check
 from clproc.device.spares import Spares
 from clproc.device.timings import Command
 from clproc.plan.calls import Cube, Moment, Table, Timed
@@ -113,6 +113,7 @@ class Conveyor:
         slot.last_read = self._last_kernel if used else []
         if self._mapped:
             slot.before_filling(self._downloads[:1] * len(slot.sizes))
+            slot.unchecked = slot.events
             self._downloads[0].flush()
 
     def upload(self, slot: Slot, frame: int) -> None:
@@ -166,7 +167,7 @@ class Conveyor:
 
     def download(self, slot: Slot, frame: int) -> None:
         events = slot.download(self._downloads, self._last_kernel)
-        slot.led_up_to, self._unchecked = self._unchecked, []
+        slot.unchecked, self._unchecked = self._unchecked + events, []
         self._downloads[0].flush()
         if self._timed:
             for size, event in zip(slot.sizes, events, strict=True):
@@ -190,8 +191,8 @@ class Conveyor:
             unmapping: Events = []
             for slot in slots:
                 unmapping += slot.before_storing([self._compute] * len(slot.sizes))
-                slot.events, slot.last_read, slot.led_up_to = [], [], []
-            complete(unmapping)
+                slot.events, slot.last_read, slot.unchecked = [], [], []
+            check(unmapping)
             self._device.give_back(slots)
             if self._has_new_kernels:
                 self._device.seal(self._source)

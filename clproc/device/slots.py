@@ -21,12 +21,13 @@ class CommandFailed(Exception):
     """Its argument is OpenCL's status."""
 
 
-def complete(events: Events) -> None:
-    """Waits for them, and reads each one's status: NVIDIA's wait passes over an earlier failure."""
-    if events:
-        cl.wait_for_events(events)
+def check(events: Events) -> None:
+    """Raises unless all succeed. A wait alone will not do: NVIDIA's passes over a past failure."""
     for event in events:
-        if (status := event.get_info(_STATUS)) < 0:
+        if (status := event.get_info(_STATUS)) > 0:
+            event.wait()
+            status = event.get_info(_STATUS)
+        if status < 0:
             raise CommandFailed(status)
 
 
@@ -39,12 +40,14 @@ class Slot(ABC):
         self.events: Events = []
         self.last_read: Events = []
         """The last kernel that reads the buffers."""
-        self.led_up_to: Events = []
-        """Every command since the job's last download. Drivers need not pass a failure on."""
+        self.unchecked: Events = []
+        """The commands that `wait` answers for. Drivers need not pass a failure on."""
 
     def wait(self) -> None:
         """Until the host may use `planes`. It raises if any command behind them has failed."""
-        complete(self.events + self.led_up_to)
+        if self.events:
+            cl.wait_for_events(self.events)
+        check(self.unchecked)
 
     @abstractmethod
     def before_filling(self, queues: Queues) -> None: ...

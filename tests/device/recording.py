@@ -77,8 +77,7 @@ class Recording:
         self._add("kernel", queue, event, buffers, wait_for)
 
     def _wait(self, _, events):
-        """The host also reads the kernels' statuses, at a moment that no order may rely on."""
-        self._awaited.update(set(events) - {c.event for c in self.commands if c.kind == "kernel"})
+        self._awaited.update(events)
 
     def _finish(self, _, queue):
         self._wait(None, [command.event for command in self.commands if command.queue == queue])

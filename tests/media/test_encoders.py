@@ -4,6 +4,7 @@ import pytest
 
 from clproc.cli.main import invoke
 from clproc.errors import UsageError
+from tests.harness import SAMPLES
 from tests.media.clips import checksums, copy, make, pattern, plan
 
 GIF_LOOP = b"NETSCAPE2.0\3\1"
@@ -38,6 +39,12 @@ def plays(path):
         return 1
     repeats = int.from_bytes(data.partition(GIF_LOOP)[2][:2], "little")
     return repeats and repeats + 1
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _driver_is_open():
+    """A GPU's keeps descriptors from its first job on, which are no test's leak."""
+    assert invoke(["run", str(SAMPLES / "clip.y4m"), "--discard", "-q"]) == 0
 
 
 @pytest.mark.parametrize("output", ["out.gif", "out.apng"])
