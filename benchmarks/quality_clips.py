@@ -1,7 +1,6 @@
 """Clean clips in limited-range 8-bit 4:2:0, and the ways to spoil and to score them."""
 
 from collections.abc import Iterable
-from importlib.resources import files
 from pathlib import Path
 from subprocess import PIPE, run
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from imageio_ffmpeg import get_ffmpeg_exe
 from numpy.typing import NDArray
+from skimage.data import data_dir
 
 type Codes = NDArray[np.uint8]
 
@@ -84,5 +84,5 @@ def panned(photo: str, size: tuple[int, int], frames: int, step: tuple[float, fl
     window = f"crop={4 * width}:{4 * height}:{4 * step[0]}*n:{4 * step[1]}*n"
     enlarged = "scale=4*iw:4*ih:out_range=tv,format=yuv444p"
     filters = f"{enlarged},loop=-1:1,{window},scale={width}:{height}"
-    path = files("skimage.data") / photo
+    path = Path(data_dir, photo)
     return Clip.of(ffmpeg("-i", path, "-vf", filters, "-frames:v", frames), size)
