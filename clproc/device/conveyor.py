@@ -1,6 +1,7 @@
 """One job's queues, kernels and temp buffers. It enqueues work, and others wait for it."""
 
 import struct
+import threading
 from collections.abc import Callable, Hashable
 from functools import partial
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from clproc.plan.passes import Buffer, Launch, Plan
 
 UPLOAD_QUEUES = ("upload-y", "upload-u", "upload-v", "upload-a")
 DOWNLOAD_QUEUE = "download"
+# PyOpenCL generates Python for each new kernel, and prints a warning if two threads do so at once.
+_making_kernels = threading.Lock()
 
 
 class _Bound(NamedTuple):
@@ -85,7 +88,8 @@ class Conveyor:
         plain = tuple((at, v) for at, v in enumerate(launch.values) if isinstance(v, bytes))
 
         def new() -> cl.Kernel:
-            kernel, self._has_new_kernels = cl.Kernel(program, launch.kernel), True
+            with _making_kernels:
+                kernel, self._has_new_kernels = cl.Kernel(program, launch.kernel), True
             for position, value in plain:
                 kernel.set_arg(position, value)
             return kernel

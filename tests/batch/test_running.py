@@ -15,6 +15,7 @@ from clproc.batch import local, work
 from clproc.batch.memory import Budget
 from clproc.cli.main import invoke
 from clproc.device.context import Device
+from clproc.device.runtime import cl
 from clproc.device.slots import Slot
 from clproc.pipeline import run as pipeline
 from tests.batch.files import (
@@ -52,6 +53,22 @@ def test_outputs_equal_those_of_run_through_changes_of_size(batch, monkeypatch):
     assert (len(contexts), len(plans)) == (1, 3)
     assert sum(Path(*scan).name == "out" for scan in scans) == 1
     assert contents() == contents("single")
+
+
+def test_jobs_make_their_kernels_in_turn(batch, monkeypatch):
+    inside, counts, make = [], [], cl.Kernel
+
+    def slowly(*arguments):
+        inside.append(1)
+        time.sleep(0.1)
+        counts.append(len(inside))
+        inside.pop()
+        return make(*arguments)
+
+    monkeypatch.setattr(cl, "Kernel", slowly)
+    clips("a", "b", "c")
+    batch("in -o out --jobs 3")
+    assert max(counts) == 1
 
 
 def test_a_bad_file_fails_alone(batch):
