@@ -46,7 +46,7 @@ _layout_option = option_group(
 @_threshold_options
 @options.input_options
 @options.device_option
-@options.tuning_options
+@options.transfer_options
 @options.console_options
 def compare(
     a: str,

@@ -185,16 +185,18 @@ def _tuning(**values: Any) -> "Tuning":
     return Tuning(**_given(**values))
 
 
-tuning_options = option_group(
-    "The device",
-    "tuning",
-    _tuning,
+_TRANSFER_FLAGS = (
     flag_for(
         Integer("queues", None, 1, MAX_QUEUES, "Upload queues. Default: 3, for Y, U, V."), "N"
     ),
     flag_for(Integer("depth", None, 1, MAX_DEPTH, "Frames in flight."), "N"),
     flag_for(Choice("slots", None, ("auto", "copy", "map"), "Copy planes, or map shared memory.")),
 )
+_DECODER = Choice(
+    "decoder", None, ("auto", "software", "hardware"), "auto uses a GPU's where that is faster."
+)
+transfer_options = option_group("The device", "tuning", _tuning, *_TRANSFER_FLAGS)
+tuning_options = option_group("The device", "tuning", _tuning, flag_for(_DECODER), *_TRANSFER_FLAGS)
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,9 @@ class Device:
         self.name = device_name(device)
         self.is_gpu = is_gpu(device)
         self.shares_memory = not self.is_gpu or bool(device.host_unified_memory)
+        is_nvidia = "cl_nv_device_attribute_query" in device.extensions
+        self.nvidia_bus: int | None = device.pci_bus_id_nv if is_nvidia else None
+        """By which CUDA knows the same card."""
         self.memory_bytes: int = device.global_mem_size
         self._pocl = f"{device.version} {device.driver_version}" if _is_pocl_on_cpu(device) else ""
         own_form = "gpu" if self.is_gpu else "cpu"

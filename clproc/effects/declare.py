@@ -38,6 +38,8 @@ class Effect:
     """Refuses values that suit no video, before any is opened. It gets them all by keyword."""
     read_file: Callable[[Path], object] | None = None
     """How it reads its file, so that a batch can find a bad one before it starts."""
+    reads_field_order: bool = False
+    """Whether it must know beforehand of interlaced frames anywhere in the input."""
 
     @override
     def __reduce__(self) -> tuple[Callable[[str], Any], tuple[str]]:
@@ -66,6 +68,7 @@ def effect(
     more_parameters: Callable[[dict[str, Any]], tuple[Parameter[Any], ...]] | None = None,
     check: Callable[..., object] | None = None,
     read_file: Callable[[Path], object] | None = None,
+    reads_field_order: bool = False,
 ) -> Callable[[Callable[..., Picture]], Effect]:
     """Declares an effect that takes its name from the function and its help from the docstring."""
 
@@ -73,7 +76,7 @@ def effect(
         from inspect import cleandoc
 
         text = cleandoc(build.__doc__ or "")
-        hooks = more_parameters, check, read_file
+        hooks = more_parameters, check, read_file, reads_field_order
         return Effect(build.__name__, text, parameters, build, example, *hooks)
 
     return declare

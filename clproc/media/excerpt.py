@@ -5,16 +5,15 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import dropwhile, islice
+from itertools import islice
 from typing import NamedTuple
 
 from clproc.errors import ClprocError
-from clproc.media.ffmpeg.decoder import DecodedSource
-from clproc.media.ffmpeg.window import frame_times
 from clproc.media.memory import MemorySource, planes_of
 from clproc.media.options import InputOptions
 from clproc.media.streams import Source
 from clproc.media.trim import StartsTooLate, frame_range, slack
+from clproc.video.format import FieldOrder
 
 
 class Wanted(NamedTuple):
@@ -41,13 +40,15 @@ class Excerpt:
     frames: list[bytearray]
     times: list[int]
     """One for each frame, and one for the end."""
+    field_orders: list[FieldOrder | None]
     first: _Mark
     """Where its first frame lies in the input, if `counted` was asked for."""
     shown: int
     """Which of its frames is the one that was wanted."""
 
     def replayed(self) -> MemorySource:
-        return MemorySource(self.source.format, self.frames, self.times, self.source.time_base)
+        video, tick = self.source.format, self.source.time_base
+        return MemorySource(video, self.frames, self.times, tick, self.field_orders)
 
 
 def read_excerpt(
@@ -72,7 +73,7 @@ def read_excerpt(
 def _sought(
     source: Source, options: InputOptions, reopen: Callable[[InputOptions], Source], wanted: Wanted
 ) -> Excerpt:
-    if isinstance(source, DecodedSource) and source.timestamped:
+    if source.timestamped and not options.fps:
         mark, start, rest = _by_timestamps(source, wanted)
         later = replace(options, start=start, start_frame=None)
     else:
@@ -87,32 +88,40 @@ def _sought(
     if any(left is not None and left <= 0 for left in (frames, duration)):
         raise StartsTooLate
     with closing(reopen(replace(later, frames=frames, duration=duration))) as seeking:
+        seeking.follow(source)
         return _scanned(seeking, mark, rest, wanted)
 
 
-def _by_timestamps(source: DecodedSource, wanted: Wanted) -> tuple[_Mark, Fraction, Fraction]:
+def _by_timestamps(source: Source, wanted: Wanted) -> tuple[_Mark, Fraction, Fraction]:
     """The frame to start from, its time in the file, and the seconds on to the wanted frame."""
-    origin, tick = source.window.origin, source.time_base
-    if not (wanted.counted or wanted.behind or source.window.frames or source.window.duration):
-        return _Mark(0, wanted.at), origin + wanted.at, Fraction(0)
-    seek, first = source.window.seek, source.window.first
-    recent: deque[tuple[int, Fraction]] = deque(maxlen=wanted.behind + 1)
-    with closing(frame_times(source.probe, seek)) as times:
-        within = dropwhile(lambda time: first is not None and time < first, times)
-        seconds = (seek + time * tick for time in islice(within, source.window.frames))
-        for number, time in enumerate(seconds):
-            recent.append((number, time))
-            if number == 0:
-                zero = time
-            if time >= origin + wanted.at - slack(source.format.rate):
-                number, start = recent[0]
-                return _Mark(number, start - zero), max(start, Fraction(0)), time - start
-    raise StartsTooLate
+    from clproc.media.decoding.source import DecodedSource
+    from clproc.media.decoding.watchdog import watched
+    from clproc.media.decoding.window import frame_times
+
+    assert isinstance(source, DecodedSource)
+    probe, window = source.probe, source.window
+    if not (wanted.counted or wanted.behind or window.frames or window.duration):
+        return _Mark(0, wanted.at), window.origin + wanted.at, Fraction(0)
+
+    def count_frames() -> tuple[_Mark, Fraction, Fraction]:
+        recent: deque[tuple[int, Fraction]] = deque(maxlen=wanted.behind + 1)
+        with closing(frame_times(probe, window.first)) as times:
+            ticks = islice(times, window.frames)
+            for number, time in enumerate(t * probe.track.time_base - probe.zero for t in ticks):
+                recent.append((number, time))
+                if number == 0:
+                    zero = time
+                if time >= window.origin + wanted.at - slack(source.format.rate):
+                    number, start = recent[0]
+                    return _Mark(number, start - zero), start, time - start
+        raise StartsTooLate
+
+    return watched(count_frames, source.name)
 
 
 def _scanned(source: Source, start: _Mark, seconds: Fraction, wanted: Wanted) -> Excerpt:
     """Reads on to the frame that is `seconds` after the source's first, which `start` marks."""
-    kept: deque[tuple[int, bytearray]] = deque()
+    kept: deque[tuple[int, bytearray, FieldOrder | None]] = deque()
     zero, dropped, shown = None, 0, None
     due = seconds - slack(source.format.rate)
     # One more is read than is needed, since a frame ends where the next begins.
@@ -122,7 +131,7 @@ def _scanned(source: Source, start: _Mark, seconds: Fraction, wanted: Wanted) ->
         if time is None:
             break
         zero = time if zero is None else zero
-        kept.append((time, frame))
+        kept.append((time, frame, source.field_order))
         if shown is None and (time - zero) * source.time_base >= due:
             shown = len(kept) - 1
         elif shown is None and len(kept) > wanted.behind:
@@ -130,7 +139,8 @@ def _scanned(source: Source, start: _Mark, seconds: Fraction, wanted: Wanted) ->
             dropped += 1
     if shown is None or zero is None:
         raise StartsTooLate
-    times = [time for time, _ in kept]
+    times = [time for time, _, _ in kept]
     times.append(source.end_time() if time is None else time + 1)
     first = _Mark(start.number + dropped, start.seconds + (times[0] - zero) * source.time_base)
-    return Excerpt(source, [frame for _, frame in kept], times, first, shown)
+    frames, orders = [frame for _, frame, _ in kept], [order for _, _, order in kept]
+    return Excerpt(source, frames, times, orders, first, shown)

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import override
 
 from clproc.media.streams import Destination, Planes, Sink, Source
-from clproc.video.format import VideoFormat
+from clproc.video.format import FieldOrder, VideoFormat
 
 
 def planes_of(video: VideoFormat, frame: bytes | bytearray) -> Planes:
@@ -21,12 +21,14 @@ class MemorySource(Source):
         frames: Sequence[bytes | bytearray],
         times: Sequence[int] | None = None,
         time_base: Fraction | None = None,
+        field_orders: Sequence[FieldOrder | None] = (),
     ) -> None:
         """`times` has one for each frame and one for the end."""
         self.format, self.frame_count = video, len(frames)
         self.time_base = time_base or 1 / video.rate
         self._times = times or range(len(frames) + 1)
         self.duration = (self._times[-1] - self._times[0]) * self.time_base
+        self._orders = iter(field_orders)
         self._left = iter(list(zip(frames, self._times, strict=False)))
 
     @override
@@ -34,6 +36,7 @@ class MemorySource(Source):
         for frame, time in self._left:
             for plane, data in zip(planes, planes_of(self.format, frame), strict=True):
                 plane[:] = data
+            self.field_order = next(self._orders, None)
             return time
         return None
 

@@ -1,6 +1,6 @@
 """Chooses the source for an input and the destination for an output.
 
-The ffmpeg modules are imported only where they are needed, to keep raw jobs quick to start.
+PyAV and the ffmpeg modules are imported only where needed, to keep raw jobs quick to start.
 """
 
 import os
@@ -30,7 +30,7 @@ def open_source(path: str, options: InputOptions, messages: Messages) -> Source:
     check_input_options(options)
     name = "stdin" if path == STANDARD else path
     if not os.path.lexists(path) and (sequence := numbered(path)):
-        from clproc.media.ffmpeg.inputs import open_sequence
+        from clproc.media.decoding.inputs import open_sequence
 
         return open_sequence(name, sequence, options, messages)
     try:
@@ -91,7 +91,7 @@ def _open(
         if isinstance(file, Pipe):
             return UncompressedPipe(name, file, is_y4m, options, messages)
         return (open_y4m if is_y4m else open_raw)(name, file, options, messages)
-    from clproc.media.ffmpeg.inputs import open_file
+    from clproc.media.decoding.inputs import open_file
 
     return open_file(path, name, file, options, messages)
 

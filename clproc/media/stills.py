@@ -61,7 +61,7 @@ def _upright(picture: NDArray[np.uint8], orientation: int) -> NDArray[np.uint8]:
 
 
 def _read_deep(name: str) -> NDArray[np.uint16]:
-    from clproc.media.ffmpeg.inputs import read_picture
+    from clproc.media.decoding.inputs import read_picture
 
     video, data = read_picture(name)
     channels = video.pixel.planes[0]

@@ -1,10 +1,12 @@
 """What the pipeline needs of a source and of a sink."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from typing import Literal, NamedTuple
 
-from clproc.video.format import VideoFormat
+from clproc.video.format import FieldOrder, VideoFormat
+from clproc.video.storage import Storage
 
 type Planes = Sequence[memoryview]
 """One frame: a flat view of bytes for each plane of its pixel format, in memory order."""
@@ -20,8 +22,21 @@ def between(planes: Planes, start: int, end: int) -> Planes:
     return parts
 
 
+type Decoder = Literal["auto", "software", "hardware"]
+
+
+class DecoderChoice(NamedTuple):
+    """What the choice of a decoder depends on. The calls wait until the device is open."""
+
+    decoder: Decoder
+    is_shared: bool
+    """Whether many jobs use the device."""
+    nvidia_bus: Callable[[], int | None]
+    has_pinned_slots: Callable[[], bool]
+
+
 class Source(ABC):
-    """Frames in display order. It is already trimmed, and rotated upright."""
+    """Frames in display order, already trimmed."""
 
     format: VideoFormat
     time_base: Fraction
@@ -35,6 +50,29 @@ class Source(ABC):
     """What a profile calls the time that it takes."""
     timestamped = False
     """Whether frames have times of their own. If not, frame n has time n."""
+
+    storage: Storage | None = None
+    """How frames lie in their planes, if not upright and as `format` says."""
+    decoder: str | None = None
+    """What decodes it, in words."""
+    field_order: FieldOrder | None = None
+    """That of the frame that was read last, if it states its own."""
+
+    def look_for_fields(self) -> None:
+        """Makes `format` interlaced if some later frame is. That takes a pass over the input."""
+        return
+
+    def choose_decoder(self, choice: DecoderChoice) -> None:
+        """Before any frame is read. It may set `storage`."""
+        return
+
+    def follow(self, whole: "Source") -> None:
+        """Gives its frames as `whole` does, which starts earlier in the same input."""
+        return
+
+    def prefetch(self) -> None:
+        """Starts on the first frames, if that takes time."""
+        return
 
     def describe(self) -> dict[str, object]:
         """What `format` does not say: container, codec, other streams, chapters. Fit for JSON."""

@@ -18,6 +18,8 @@ class Engine:
         self._request, self._messages = device, messages
         self._lock = threading.Lock()
         self._started = not isinstance(device, str)
+        self.is_shared = False
+        """Whether it serves a batch, whose jobs run side by side."""
         self.pictures, self.plans = Recent(), Recent()
 
     def start(self) -> None:

@@ -19,9 +19,15 @@ from clproc.pipeline.crew import Crew, Task
 from clproc.pipeline.pace import Pace
 from clproc.pipeline.profiler import Profiler
 from clproc.pipeline.timelines import Due, Timelines
+from clproc.plan.calls import Scan
 from clproc.plan.passes import Plan
 
 type Progress = Callable[[int, int | None], None]
+
+
+class _Read(NamedTuple):
+    time: int
+    scan: Scan = "tagged"
 
 
 class _Writing(NamedTuple):
@@ -56,7 +62,7 @@ class Flow:
         self._held = sum(s.behind + s.ahead for s in plan.segments[1:2])
         self._ring = pace.inputs + self._held
         self._inputs: list[Slot] = []
-        self._reading: deque[list[Task[int | None]]] = deque()
+        self._reading: deque[list[Task[_Read | None]]] = deque()
         self._requested = 0
         self._ended = False
 
@@ -88,11 +94,11 @@ class Flow:
         for _ in range(self._ring):
             self._request()
         number = 0
-        while self._reading and (time := self._next_time()) is not None:
+        while self._reading and (frame := self._next_frame()) is not None:
             if self._profiler and not number:
                 self._profiler.first_upload()
             self._conveyor.upload(self._input_at(number), number)
-            self._make(self._timelines.add(time))
+            self._make(self._timelines.add(*frame))
             if number >= self._held:
                 self._request()
             number += 1
@@ -138,13 +144,13 @@ class Flow:
         tasks = [self._read_later(self._read, slot, number, *part) for part in self._parts]
         self._reading.append(tasks)
 
-    def _read(self, slot: Slot, number: int, start: int, end: int) -> int | None:
+    def _read(self, slot: Slot, number: int, start: int, end: int) -> _Read | None:
         if self._ended:
             return None
         slot.wait()
         started = perf_counter_ns()
         first = number * self._burst
-        time: int | None = first
+        frame: _Read | None = _Read(first)
         if isinstance(self._source, FileSource):
             if self._burst > 1:
                 self._source.read_run(first, self._frames(slot, self._count_from(first)))
@@ -154,16 +160,23 @@ class Flow:
             self._ended = True  # and stays so if the read fails
             time = self._source.read(slot.planes)
             self._ended = time is None
+            frame = None if time is None else _Read(time, self._scan())
         if self._profiler:
             self._profiler.host(
-                "read", started, None if time is None else number, self._pace.readers
+                "read", started, None if frame is None else number, self._pace.readers
             )
-        return time
+        return frame
 
-    def _next_time(self) -> int | None:
+    def _scan(self) -> Scan:
+        own, tagged = self._source.field_order, self._source.format.field_order
+        if own is None or own == tagged:
+            return "tagged"
+        return "progressive" if own == "progressive" else "swapped"
+
+    def _next_frame(self) -> _Read | None:
         for part in self._reading.popleft():
-            time = self._crew.wait(part)
-        return time
+            frame = self._crew.wait(part)
+        return frame
 
     def _make(self, frames: Iterable[Due]) -> None:
         for timeline, moment, earlier, time in frames:

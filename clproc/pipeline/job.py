@@ -5,6 +5,7 @@ from typing import Literal
 
 from clproc.effects.declare import Step
 from clproc.media.options import InputOptions, OutputOptions
+from clproc.media.streams import Decoder
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Tuning:
     queues: int = 3
     depth: int | None = None
     slots: Literal["auto", "copy", "map"] = "auto"
+    decoder: Decoder = "auto"
 
 
 @dataclass(frozen=True)

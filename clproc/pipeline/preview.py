@@ -20,7 +20,7 @@ from clproc.messages import Messages
 from clproc.pipeline.display import displayed
 from clproc.pipeline.engine import Engine
 from clproc.pipeline.job import Job
-from clproc.pipeline.run import Prepared, execute, prepare_from
+from clproc.pipeline.run import Prepared, execute, look_for_fields, prepare_from
 from clproc.pipeline.side_outputs import check_side_output
 from clproc.plan.calls import Moment, Timed
 from clproc.plan.passes import Plan, Value
@@ -63,6 +63,7 @@ def frames_at(
     """The input's frame, and then what `run` would make of it with each chain."""
     writing = OutputOptions(out_pix_fmt=job.writing.out_pix_fmt, dither=job.writing.dither)
     jobs = [replace(job, chain=chain, output=None, writing=writing) for chain in chains]
+    look_for_fields(source, (step for chain in chains for step in chain))
     plans = [prepare_from(source, each, engine, messages).plan for each in jobs]
     wanted = Wanted(
         "stdin" if job.input == STANDARD else job.input,

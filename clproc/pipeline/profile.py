@@ -62,6 +62,8 @@ class Profile:
     passes: dict[str, Track] = field(default_factory=dict)
     host: Counter[str] = field(default_factory=Counter)
     """Nanoseconds in each thing that the host does, divided by the threads that shared it."""
+    decoders: Counter[str] = field(default_factory=Counter)
+    """What decoded, and how many inputs."""
     busy_sum: int = 0
     busy_union: int = 0
     wall: int = 0
@@ -74,6 +76,7 @@ class Profile:
                 blank = Track(track.first, track.first_bytes, track.first_wait, firsts=0)
                 mine.setdefault(name, blank).merge(track)
         self.host.update(other.host)
+        self.decoders.update(other.decoders)
         self.busy_sum += other.busy_sum
         self.busy_union += other.busy_union
         self.wall += other.wall
@@ -118,6 +121,7 @@ class Profile:
         ]
         return {
             "bottleneck": self.bottleneck,
+            "decoder": self._decoder(),
             "overlap": self.overlap,
             "queues": queues,
             "passes": passes,
@@ -158,8 +162,15 @@ class Profile:
             [name, f"{time / 1e9:.3f}", self._share(time)] for name, time in self.host.items()
         ]
         lines += ["", *_aligned(passes), "", *_aligned(host), ""]
+        if self.decoders:
+            lines.append(f"Decoder: {self._decoder()}.")
         lines.append(f"Overlap of the queues: {self.overlap:.0%}.")
         return "\n".join([*lines, self._verdict()])
+
+    def _decoder(self) -> str | None:
+        if len(self.decoders) > 1:
+            return "; ".join(f"{name} ({n} of them)" for name, n in self.decoders.most_common())
+        return next(iter(self.decoders), None)
 
     def _share(self, time: int) -> str:
         return f"{min(time / (self.wall or 1), 1):.0%}"

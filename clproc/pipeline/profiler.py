@@ -66,7 +66,8 @@ class Profiler:
             # Queues are in order, so nothing to come starts before the earliest of their ends.
             self._fold_spans(min(self._queue_ends.values()))
 
-    def finish(self) -> Profile:
+    def finish(self, decoder: str | None = None) -> Profile:
+        self._profile.decoders.update(filter(None, [decoder]))
         self._fold_host()
         self._fold_spans(max(self._queue_ends.values(), default=0))
         self._profile.wall = perf_counter_ns() - self._started

@@ -1,15 +1,16 @@
 """Runs one job."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from time import perf_counter, perf_counter_ns
 
 from clproc.device.context import Device
 from clproc.device.conveyor import Conveyor
+from clproc.effects.declare import Step
 from clproc.media.describing import named_pixel
 from clproc.media.opening import open_source, plan_output
-from clproc.media.streams import Destination, Source
+from clproc.media.streams import DecoderChoice, Destination, Source
 from clproc.messages import Messages, frames_text
 from clproc.pipeline.compiling import apply_chain, plan_for, program_text
 from clproc.pipeline.engine import Engine
@@ -42,7 +43,7 @@ class Prepared:
 
 def _first_picture(source: Source, job: Job) -> Picture:
     """Grey video that is to be written in colour may gain colour from its effects."""
-    picture, wanted = Picture.read(source.format), job.writing.out_pix_fmt
+    picture, wanted = Picture.read(source.format, source.storage), job.writing.out_pix_fmt
     pixel = source.format.pixel
     if pixel.family == "gray" and wanted and named_pixel(wanted)[0].family != "gray":
         coloured = planar_format("yuv", pixel.depth, alpha=pixel.alpha)
@@ -50,16 +51,34 @@ def _first_picture(source: Source, job: Job) -> Picture:
     return picture
 
 
+def look_for_fields(source: Source, chain: Iterable[Step]) -> None:
+    if any(step.effect.reads_field_order for step in chain):
+        source.look_for_fields()
+
+
 @contextmanager
 def prepare(job: Job, engine: Engine, messages: Messages) -> Iterator[Prepared]:
     engine.start()
     with closing(open_source(job.input, job.reading, messages)) as source:
+        look_for_fields(source, job.chain)
+        source.choose_decoder(
+            DecoderChoice(
+                job.tuning.decoder,
+                engine.is_shared,
+                lambda: engine.device.nvidia_bus,
+                lambda: not is_mapped(engine.device, job.tuning),
+            )
+        )
+        if not engine.is_shared:  # There a job must first be granted its memory.
+            source.prefetch()
         yield prepare_from(source, job, engine, messages)
 
 
 def prepare_from(source: Source, job: Job, engine: Engine, messages: Messages) -> Prepared:
     """`source` is the job's input, open already."""
-    key = chain_key(job.chain), source.format, source.duration, job.writing.out_pix_fmt
+    video, storage = source.format, source.storage
+    key = chain_key(job.chain), video, storage, source.duration, job.writing.out_pix_fmt
+    stored = storage.of(video) if storage else video
     picture = engine.pictures.get(
         key,
         lambda said: apply_chain(_first_picture(source, job), job.chain, source.duration, said),
@@ -69,7 +88,7 @@ def prepare_from(source: Source, job: Job, engine: Engine, messages: Messages) -
     device, dither = engine.device, job.writing.dither == "auto"
     plan = engine.plans.get(
         (key, output.format, dither),
-        lambda _: plan_for(source.format, picture, output.format, dither, device.target),
+        lambda _: plan_for(stored, picture, output.format, dither, device.target),
         messages,
     )
     return Prepared(source, output, plan, device)
@@ -105,7 +124,8 @@ def _profiled(
         trace = stack.enter_context(tracing(job.trace, job.overwrite, since)) if job.trace else None
         profiler = Profiler(is_mapped(prepared.device, job.tuning), activities, trace, since)
         profiler.host(START, since)
-        return execute(prepared, job.tuning, profiler, progress), profiler.finish()
+        frames = execute(prepared, job.tuning, profiler, progress)
+        return frames, profiler.finish(prepared.source.decoder)
 
 
 def run_job(
@@ -148,4 +168,6 @@ def explain_job(job: Job, engine: Engine, messages: Messages) -> str:
         slots = "mapped" if is_mapped(device, job.tuning) else "copied"
         pace = pace_of(prepared.source, device, plan, job.tuning, job.is_timed)
         frames = frames_text(pace.inputs * pace.burst)
-        return f"device  {device.name}; {frames} in flight, planes {slots}\n{explain(plan)}"
+        lines = [f"device  {device.name}; {frames} in flight, planes {slots}"]
+        lines += [f"decoder {prepared.source.decoder}"] * bool(prepared.source.decoder)
+        return "\n".join([*lines, explain(plan)])

@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import prod
 from typing import NamedTuple
 
-from clproc.plan.calls import Moment
+from clproc.plan.calls import Moment, Scan
 from clproc.plan.passes import Segment
 
 
@@ -29,34 +29,35 @@ class Timelines:
         self.gives = gives[-1]
         self._tick_seconds = [float(time_base / count) for count in gives]
         self._origin: float | None = None
-        self._times: list[list[int]] = [[] for _ in segments]
-        """For each timeline, those of the frames before it that it has yet to reach."""
+        self._waiting: list[list[tuple[int, Scan]]] = [[] for _ in segments]
+        """For each timeline, the frames before it that it has yet to reach, with their times."""
+        self._last_scans: list[Scan] = ["tagged"] * len(segments)
         self._reached = [0] * len(segments)
 
-    def add(self, time: int, timeline: int = 0) -> Iterator[Due]:
+    def add(self, time: int, scan: Scan, timeline: int = 0) -> Iterator[Due]:
         """What one more frame of the input allows."""
         if timeline < len(self._segments):
-            self._times[timeline].append(time)
-            if len(self._times[timeline]) > self._segments[timeline].ahead:
+            self._waiting[timeline].append((time, scan))
+            if len(self._waiting[timeline]) > self._segments[timeline].ahead:
                 yield from self._advance(timeline, time)
 
     def drain(self, end_time: int) -> Iterator[Due]:
         """The frames that were waiting for later ones."""
         for timeline, segment in enumerate(self._segments):
-            while self._times[timeline]:
+            while self._waiting[timeline]:
                 yield from self._advance(timeline, end_time)
             end_time *= segment.gives
 
     def _advance(self, timeline: int, end_time: int) -> Iterator[Due]:
-        segment, times, number = (
-            self._segments[timeline],
-            self._times[timeline],
-            self._reached[timeline],
-        )
+        segment, waiting = self._segments[timeline], self._waiting[timeline]
+        number = self._reached[timeline]
         self._reached[timeline] += 1
-        start = times.pop(0)
-        length = max((times[0] if times else end_time) - start, 1)
-        before, after = min(number, segment.behind), len(times)
+        start, scan = waiting.pop(0)
+        end, next_scan = waiting[0] if waiting else (end_time, scan)
+        length = max(end - start, 1)
+        before, after = min(number, segment.behind), len(waiting)
+        scans = self._last_scans[timeline], scan, next_scan
+        self._last_scans[timeline] = scan
 
         def earlier(offset: int) -> int:
             return number + max(-before, min(offset, after))
@@ -65,6 +66,7 @@ class Timelines:
             time = start * segment.gives + phase * length
             seconds = time * self._tick_seconds[timeline]
             self._origin = seconds if self._origin is None else self._origin
-            moment = Moment(number * segment.gives + phase, seconds - self._origin, before, after)
+            since = seconds - self._origin
+            moment = Moment(number * segment.gives + phase, since, before, after, scans)
             yield Due(timeline, moment, earlier, time)
-            yield from self.add(time, timeline + 1)
+            yield from self.add(time, scan, timeline + 1)

@@ -6,7 +6,7 @@ costs no rebuild.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -55,6 +55,10 @@ class Sheet:
     values: NDArray[Any]
 
 
+type Scan = Literal["tagged", "swapped", "progressive"]
+"""A frame's own field order, beside the one that its video is tagged with."""
+
+
 class Moment(NamedTuple):
     """The frame that a pass is making."""
 
@@ -64,6 +68,8 @@ class Moment(NamedTuple):
     before: int
     after: int
     """How many of the neighbours that the pass asked for exist, on each side."""
+    scans: tuple[Scan, Scan, Scan] = ("tagged",) * 3
+    """Of the frame that it is made from, between those of its two neighbours."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -18,12 +18,25 @@ from clproc.plan.stages import (
     underlying,
 )
 from clproc.video.format import VideoFormat
+from clproc.video.storage import Storage, Turn
 
 # In an RGB picture the first three are red, green and blue.
 Y, U, V, A = range(4)
 CHROMA = (U, V)
 COLOUR = (Y, U, V)
 PLACE = {"y": Y, "u": U, "v": V, "r": Y, "g": U, "b": V, "a": A}
+
+
+def _turned(plane: Plane, turn: Turn) -> Plane:
+    if not any(turn):
+        return plane
+    width, height = plane.size[::-1] if turn.transposed else plane.size
+    origin = (width - 1) * turn.mirror_x, (height - 1) * turn.mirror_y
+    across, down = (-1 if turn.mirror_x else 1, 0), (0, -1 if turn.mirror_y else 1)
+    origin, across, down = (
+        (y, x) if turn.transposed else (x, y) for x, y in (origin, across, down)
+    )
+    return View(plane, (width, height), origin, across, down).plane
 
 
 @dataclass(frozen=True)
@@ -45,14 +58,15 @@ class Picture:
         return Picture(video, tuple(planes[n] if n in kept else flat(n) for n in range(4)))
 
     @staticmethod
-    def read(video: VideoFormat) -> "Picture":
-        """The source's frame."""
-        timeline = Timeline()
+    def read(video: VideoFormat, storage: Storage | None = None) -> "Picture":
+        """The source's frame, upright."""
+        storage = storage or Storage(video.pixel)
+        timeline, stored = Timeline(), storage.of(video)
         stages = {
-            PLACE[letter]: Input(channel_of(video, letter), timeline, video.interlaced)
+            PLACE[letter]: Input(channel_of(stored, letter), timeline, video.interlaced)
             for letter in video.pixel.channels
         }
-        return Picture.of(video, {place: stage.plane for place, stage in stages.items()})
+        return Picture.of(video, {n: _turned(s.plane, storage.turn) for n, s in stages.items()})
 
     @property
     def present(self) -> tuple[int, ...]:

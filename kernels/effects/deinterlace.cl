@@ -39,11 +39,12 @@ INLINE vf missing_sample(const vf *taps, float step, float least_motion) {
     return blend(woven, guess, moving);
 }
 
-// `first_rows` is the parity of the earlier field's rows, and `second` asks for the later field.
+// `first_rows` is the parity of the earlier field's rows, or 2 in a progressive frame, and
+// `second` asks for the later field.
 // At an end of the clip the frame on the other side stands in for the one that is missing.
 INLINE vf deinterlaced(Plane previous, Plane now, Plane next, Spot at, int first_rows, int second,
                        int before, int after, float step) {
-    if ((at.y & 1) == (first_rows ^ second)) return load(now, at.x, at.y);
+    if (first_rows > 1 || (at.y & 1) == (first_rows ^ second)) return load(now, at.x, at.y);
     const Plane past = either(before, previous, next), future = either(after, next, previous);
     const Plane earlier = either(second, now, past), later = either(second, future, now);
     const float least_motion = before + after ? 0.0f : 1e9f;

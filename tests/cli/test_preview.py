@@ -11,7 +11,7 @@ import pytest
 
 from clproc.cli.main import invoke
 from clproc.effects.chain import parse_effect
-from clproc.media.ffmpeg.decoder import DecodedSource
+from clproc.media.decoding.source import DecodedSource
 from clproc.media.file_source import UncompressedFile
 from clproc.media.memory import MemoryDestination
 from clproc.media.opening import open_source

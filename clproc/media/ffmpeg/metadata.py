@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
+from clproc.media.decoding.contents import Stream
+from clproc.media.decoding.source import DecodedSource
 from clproc.media.destination import Request
 from clproc.media.ffmpeg.containers import Container
-from clproc.media.ffmpeg.contents import Stream
-from clproc.media.ffmpeg.decoder import DecodedSource
 from clproc.video import timecode
 
 _LOCATION = re.compile(r"(^|[._ -])(location|gps|xyz|latitude|longitude)|iso6709", re.IGNORECASE)
@@ -64,9 +64,11 @@ class Metadata:
         if copied and "metadata" not in container.holds:
             self.dropped.append(f"metadata ({', '.join(copied[:3])})")
 
-        if contents.timecode and self._choice != "none":
+        if contents.tag_anywhere("timecode") and self._choice != "none":
             old_rate = source.probe.format.rate
-            label = timecode.moved(contents.timecode, old_rate, source.window.origin, rate)
+            label = timecode.moved(
+                contents.tag_anywhere("timecode"), old_rate, source.window.origin, rate
+            )
             if label and "timecode" in container.holds:
                 self.arguments += ["-metadata:g", f"timecode={label}"]
             else:

@@ -5,10 +5,10 @@ import re
 from fractions import Fraction
 
 from clproc.errors import UsageError
+from clproc.media.decoding.contents import Stream
+from clproc.media.decoding.source import DecodedSource
 from clproc.media.destination import Request
 from clproc.media.ffmpeg.containers import PCM, TEXT_SUBTITLES, Container
-from clproc.media.ffmpeg.contents import Stream
-from clproc.media.ffmpeg.decoder import DecodedSource
 from clproc.media.ffmpeg.encoders import audio_encoder
 
 # These lose nothing when they are encoded again, which cuts them to the sample.

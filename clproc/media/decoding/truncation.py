@@ -1,12 +1,16 @@
-"""Tells a file that was cut short by its structure: ffmpeg takes most such files for whole."""
+"""Tells a file that was cut short by its structure: FFmpeg takes most such files for whole."""
 
 import os
 from collections.abc import Callable
 
-from clproc.media.ffmpeg.contents import Stream
+from clproc.media.decoding.contents import Stream
 
 type Read = Callable[[int, int], bytes]
 
+_ZEROS = "it ends in zeros, as an interrupted copy does"
+_BLANK_BYTES, _PADDING_BYTES = 512, 8192
+_MATROSKA, _MXF = b"\x1a\x45\xdf\xa3", b"\x06\x0e\x2b\x34"
+_SEGMENT = b"\x18\x53\x80\x67"
 _OGG_LAST_PAGE = 4
 _MAX_OGG_PAGE = 65307
 _MAX_PARTS = 100_000
@@ -19,18 +23,19 @@ def cut_short(descriptor: int) -> str | None:
     """The evidence, if the file is of a kind that shows it."""
     read, length = _reader(descriptor)
     start = read(0, 12)
-    if start[4:8] in (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"styp"):
+    # A copy that was interrupted has its full length, if that was set aside beforehand.
+    if _ends_in_zeros(read, length) and _must_end_in_data(read, length):
+        return _ZEROS
+    if is_iso_media(descriptor):
         return _short_of(_mp4_length(read, length), length)
-    if start.startswith(b"\x1a\x45\xdf\xa3"):
-        return _short_of(_matroska_length(read), length)
+    if start.startswith(_MATROSKA):
+        return _short_of(_matroska_length(read, length), length)
     if start.startswith(b"RIFF"):
         return _short_of(_riff_length(read), length)
     if start.startswith(b"\x30\x26\xb2\x75"):
         return _short_of(_asf_length(read), length)
-    if start.startswith(b"\x06\x0e\x2b\x34"):
-        # The header says where the footer is, once the file has been completed.
-        body = 17 + (read(16, 1)[0] & 0x7F if read(16, 1) >= b"\x80" else 0)
-        return _short_of(int.from_bytes(read(body + 24, 8)), length)
+    if start.startswith(_MXF):
+        return _short_of(_mxf_footer(read), length)
     if start.startswith(b"OggS"):
         return None if _ogg_ends(read, length) else "its last page is missing"
     if start.startswith(b"FLV\x01"):
@@ -47,9 +52,38 @@ def cut_short(descriptor: int) -> str | None:
     return "it ends within a packet" if _ends_within_ts_packet(read, length) else None
 
 
-def may_be_cut(descriptor: int, stream: Stream) -> bool:
-    """Whether the file ends as a cut one does, and few whole ones do."""
+def is_iso_media(descriptor: int) -> bool:
+    """MP4, MOV and their kin."""
+    return os.pread(descriptor, 4, 4) in (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"styp")
+
+
+def doubtful_end(descriptor: int, stream: Stream) -> str | None:
+    """How the file ends as a cut one does, and few whole ones do."""
     read, length = _reader(descriptor)
+    if _ends_in_zeros(read, length):
+        return _ZEROS
+    return "it ends within a frame" if _may_end_within_frame(read, length, stream) else None
+
+
+def _ends_in_zeros(read: Read, length: int) -> bool:
+    return read(length - _BLANK_BYTES, _BLANK_BYTES) == bytes(_BLANK_BYTES)
+
+
+def _must_end_in_data(read: Read, length: int) -> bool:
+    """For a file that ends in zeros: whether they lie where its structure should go on."""
+    start = read(0, 12)
+    if start.startswith(_MATROSKA):
+        return _matroska_length(read, length) < 0
+    if start.startswith(b"RIFF") and start.endswith(b"AVI "):
+        return _lacks_avi_index(read)
+    if start.startswith(_MXF):
+        return not read(_mxf_footer(read), 4).startswith(_MXF)
+    if start.startswith((_PS_PACK, b"\x30\x26\xb2\x75")):  # These pad their packets with zeros.
+        return read(length - _PADDING_BYTES, _PADDING_BYTES) == bytes(_PADDING_BYTES)
+    return start.startswith((b"nut/", b"DKIF", b"\x1f\x07\0")) or _ts_layout(read) is not None
+
+
+def _may_end_within_frame(read: Read, length: int, stream: Stream) -> bool:
     if read(0, 4) == b"nut/":
         return read(length - int.from_bytes(read(length - 12, 8)), 2) != b"NX"  # Its index.
     if not (layout := _ts_layout(read)):
@@ -91,19 +125,44 @@ def _mp4_length(read: Read, length: int) -> int:
     return 0
 
 
-def _matroska_length(read: Read) -> int:
+def _matroska_length(read: Read, length: int) -> int:
+    """The least that its elements take, or -1 if there are zeros where one should start."""
     offset = 0
-    for _ in ("the EBML header", "the segment"):
-        data = read(offset + 4, 8)
-        width = 9 - data[0].bit_length() if data else 9
+    for _ in range(_MAX_PARTS):
+        data = read(offset, 12)
+        if data[:1] == b"\0":
+            return -1
+        name = 9 - data[0].bit_length() if data else 9
+        width = 9 - data[name].bit_length() if name < min(len(data), 5) else 9
         if width > 8:
-            return 0
+            break
         unknown = (1 << 7 * width) - 1
-        size = int.from_bytes(data[:width]) & unknown
+        size = int.from_bytes(data[name : name + width]) & unknown
+        offset += name + width
         if size == unknown:
-            return 0  # It was written to a pipe.
-        offset += 4 + width + size
+            continue  # It was written to a pipe, so its parts must tell.
+        is_segment = data.startswith(_SEGMENT)
+        if is_segment and offset + size <= length and _ends_in_zeros(read, offset + size):
+            continue
+        offset += size
+        if is_segment:
+            break
     return offset
+
+
+def _mxf_footer(read: Read) -> int:
+    """The header says where it is, once the file has been completed."""
+    body = 17 + (read(16, 1)[0] & 0x7F if read(16, 1) >= b"\x80" else 0)
+    return int.from_bytes(read(body + 24, 8))
+
+
+def _lacks_avi_index(read: Read) -> bool:
+    """An index follows the frames, and only a JUNK chunk may follow that."""
+    offset, last = 0, b""
+    while len(chunk := read(offset, 12)) >= 8 and chunk[:4] != bytes(4):
+        last, size = chunk[:4], int.from_bytes(chunk[4:8], "little")
+        offset += 12 if last == b"RIFF" else 8 + size + size % 2
+    return last != b"JUNK" and (last != b"idx1" or read(offset - 16, 16) == bytes(16))
 
 
 def _riff_length(read: Read) -> int:

@@ -1,0 +1,140 @@
+"""Decodes packets with FFmpeg's own decoders."""
+
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from fractions import Fraction
+from itertools import chain
+from typing import NamedTuple
+
+import av
+from av.codec.context import Flags
+
+from clproc.errors import ClprocError
+from clproc.media.decoding.contents import fraction
+from clproc.media.decoding.cuda import Surface
+from clproc.media.decoding.demuxer import Faults, Packet, Track, margins, time_of, video_packets
+from clproc.media.decoding.watchdog import beat
+
+# Only libvpx reads the alpha that Matroska keeps beside these codecs.
+ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
+
+
+class Frame(NamedTuple):
+    picture: av.VideoFrame | Surface
+    time: int
+    duration: int
+    sar: Fraction | None = None
+    damage: str | None = None
+    """Evidence of it, in this frame or since the last."""
+
+
+def decode(
+    track: Track,
+    packets: Iterator[Packet],
+    faults: Faults,
+    threaded: bool = True,
+    options: dict[str, str] | None = None,
+) -> Generator[Frame]:
+    """In display order, at times that rise. Without `threaded`, no frame is decoded in advance."""
+    first = next(packets, None)
+    if first is None:
+        return
+    stream = first.stream
+    assert isinstance(stream, av.VideoStream)
+    context = _open_decoder(track, stream, threaded, options or {})
+    sar = fraction(stream.sample_aspect_ratio)
+    is_overruled = sar != fraction(stream.cctx.sample_aspect_ratio)
+    last, end = None, 0 if track.is_bare else time_of(first) or 0
+    lost: set[int | None] = set()
+    for packet in chain([first], packets, [None]):
+        if packet is not None:
+            if packet.is_corrupt:
+                lost.add(packet.pts)
+            if track.codec == "mjpeg" and not track.is_timed and _lacks_its_end(packet):
+                faults.cut = faults.cut or "a JPEG picture lacks its end"
+        for picture in _pictures(context, packet, faults):
+            stated = None if track.is_bare else picture.best_effort_timestamp
+            time = end if stated is None else stated
+            last = time if last is None else max(time, last + 1)
+            duration = track.shown_for(picture.duration)
+            end = last + duration
+            if picture.key_frame and not is_overruled:
+                # PyAV gives no frame's own SAR, but that changes only at a key frame.
+                sar = fraction(context.sample_aspect_ratio) or sar
+            damage, faults.damage = faults.damage, None
+            if picture.is_corrupt or picture.pts in lost:
+                damage = damage or "a frame has errors"
+                lost.discard(picture.pts)
+            yield Frame(picture, last, duration, sar, damage)
+
+
+def frames_from(
+    track: Track,
+    start: int | None,
+    faults: Faults,
+    options: dict[str, str] | None = None,
+) -> Generator[Frame]:
+    """Those at or after `start`, as a decode from the beginning gives them."""
+    for margin in margins(track):
+        earlier = None if start is None or start - margin <= track.start else start - margin
+        with (
+            closing(video_packets(track, earlier, faults)) as packets,
+            closing(decode(track, packets, faults, options=options)) as frames,
+        ):
+            first = next(frames, None)
+            # A key frame may only begin a gradual refresh, of which nothing is shown for a while.
+            if start is None or earlier is None or (first and first.time <= start):
+                if first and start is not None:
+                    first = first._replace(damage=None)  # A decoder complains as it lands.
+                for frame in chain([first] if first else [], frames):
+                    first = None
+                    if start is None or frame.time >= start:
+                        yield frame
+                return
+
+
+def _open_decoder(
+    track: Track, stream: av.VideoStream, threaded: bool, options: dict[str, str]
+) -> av.VideoCodecContext:
+    context = stream.cctx
+    if track.has_alpha_layer:
+        other = av.CodecContext.create(ALPHA_DECODERS[track.codec], "r")
+        assert isinstance(other, av.VideoCodecContext)
+        for name in ("colorspace", "color_range", "color_primaries", "color_trc", "field_order"):
+            setattr(other, name, getattr(context, name))
+        context = other
+    # APNG's frame threads wait for ever on a frame that fails to decode.
+    context.thread_type = "AUTO" if threaded and track.codec != "apng" else "SLICE"
+    context.thread_count = 0
+    context.flags |= Flags.unaligned  # Otherwise a crop from the left is rounded.
+    context.options = dict(options)
+    try:
+        context.open()
+    except av.FFmpegError as error:
+        raise ClprocError(f"cannot decode {track.input.name}: {error.strerror}") from None
+    return context
+
+
+def _pictures(
+    context: av.VideoCodecContext, packet: Packet | None, faults: Faults
+) -> Iterator[av.VideoFrame]:
+    """None drains the decoder."""
+    # While it drains, each of its threads may still have an error to give before its frames.
+    for _ in range(1 if packet is not None else context.thread_count + 1):
+        beat()
+        try:
+            yield from context.decode(packet)
+        except av.EOFError:
+            return
+        except av.FFmpegError as error:
+            if isinstance(error, MemoryError):
+                raise
+            faults.damage = faults.damage or f"a frame does not decode: {error.strerror}"
+
+
+def _lacks_its_end(jpeg: Packet) -> bool:
+    """The header is passed over, since a thumbnail in it has an end of its own."""
+    data, at = bytes(jpeg), 2
+    while data[at : at + 1] == b"\xff" and data[at + 1 : at + 2] != b"\xda":
+        at += 2 + int.from_bytes(data[at + 2 : at + 4])
+    return data.find(b"\xff\xd9", at) < 0
