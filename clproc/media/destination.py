@@ -12,7 +12,7 @@ from clproc.media.atomic import PendingOutput, clear_leftovers
 from clproc.media.options import OutputOptions
 from clproc.media.streams import Destination, Sink, Source
 from clproc.media.supervision import supervisor
-from clproc.media.timing import Clock, ConstantRate, RateWatch, Unrounded, fine_time_base
+from clproc.media.timing import Clock, ConstantRate, RateWatch, Start, Unrounded, fine_time_base
 from clproc.messages import Messages
 from clproc.video.format import VideoFormat
 
@@ -57,6 +57,7 @@ class TimedDestination(Destination):
         self.written = replace(video, rate=request.options.out_fps or video.rate)
         """`format`, at the rate that the output has."""
         self.times = times
+        self.start: Start = "moved" if times == "constant" else "kept"
 
     @abstractmethod
     def open_sink(self, time_base: Fraction) -> Sink:
@@ -68,9 +69,10 @@ class TimedDestination(Destination):
         clock = Clock(time_base, self.format.rate, source.time_base)
         fine = 1 / rate if self.times == "constant" else fine_time_base(rate)
         if self.request.options.out_fps and (source.timestamped or rate != self.format.rate):
-            return ConstantRate(self.open_sink(fine), clock, rate, fine)
+            return ConstantRate(self.open_sink(fine), clock, rate, fine, self.start)
         if source.timestamped and self.times == "constant":
-            return ConstantRate(self.open_sink(fine), clock, rate, fine, self._warn_of_evening)
+            sink = self.open_sink(fine)
+            return ConstantRate(sink, clock, rate, fine, self.start, self._warn_of_evening)
         if source.timestamped and self.times == "none":
             return RateWatch(self.open_sink(time_base), clock, self._warn_of_varying)
         if self.times == "exact" and clock.rounding >= Fraction(1, 1000):

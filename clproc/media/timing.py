@@ -4,12 +4,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import override
+from typing import Literal, override
 
 from clproc.media.describing import MAX_TERM
 from clproc.media.streams import Planes, Sink
 
 _HALF = Fraction(1, 2)
+
+type Start = Literal["kept", "filled", "moved"]
+"""A first frame that comes late keeps its time, is repeated from time 0, or is moved to it."""
 
 
 def fine_time_base(rate: Fraction) -> Fraction:
@@ -38,6 +41,25 @@ class Clock:
         seconds = (time - first) * self.time_base
         on_grid = round(seconds * self.rate) / self.rate
         return on_grid if abs(on_grid - seconds) <= self.rounding else seconds
+
+
+class Keeper:
+    """Holds one frame after its slot is reused."""
+
+    _kept: Planes = ()
+
+    def keep(self, planes: Planes) -> Planes:
+        """A copy, which is good until the next call, and only for `write`."""
+        import numpy as np  # Its copy lets other threads run.
+
+        self._kept = self._kept or [memoryview(bytearray(len(plane))) for plane in planes]
+        for kept, plane in zip(self._kept, planes, strict=True):
+            np.copyto(np.asarray(kept), np.asarray(plane))
+        return self._kept
+
+
+class KeepingSink(Keeper, Sink):
+    """One that may have to copy each frame anyway, so that keeping it costs nothing more."""
 
 
 class _Forwarding(Sink):
@@ -106,39 +128,87 @@ class ConstantRate(_Forwarding):
         clock: Clock,
         rate: Fraction,
         time_base: Fraction,
+        start: Start = "kept",
         changed: Callable[[], None] = lambda: None,
     ) -> None:
         super().__init__(sink, clock)
+        self._keeper = sink if isinstance(sink, KeepingSink) else Keeper()
+        self._start = start
         self._rate = rate
         self._time_base = time_base
         self._changed = changed
         self._held: Planes = ()
-        self._beats = 0
+        self._beats = self._written = 0
+        self._origin = 0
+        """The time of beat 0."""
 
     @override
     def write(self, index: int, time: int, planes: Planes) -> None:
         if index == 0:
             self._first = time
-            self._held = [memoryview(bytearray(len(plane))) for plane in planes]
+            self._begin(planes)
         self._show_until(self._beat(time))
         if self._beats != index:
             self._changed()
-        for held, plane in zip(self._held, planes, strict=True):
-            held[:] = plane
+        self._held = self._keeper.keep(planes)
 
     @override
     def finish(self, end_time: int) -> int:
         self._show_until(max(self._beat(end_time), 1))
         return self._sink.finish(self._time_of(self._beats))
 
+    def _begin(self, planes: Planes) -> None:
+        late = self._first * self._clock.time_base
+        if self._start == "kept":
+            self._origin = math.floor(late / self._time_base + _HALF)
+        elif self._start == "filled" and (wait := math.floor(late * self._rate + _HALF)) > 0:
+            self._origin = self._time_of(wait)
+            for beat in range(-wait, 0):
+                self._show(beat, planes)
+
     def _beat(self, time: int) -> int:
         return math.floor(self._clock.since(self._first, time) * self._rate + _HALF)
 
     def _time_of(self, beat: int) -> int:
-        start = math.floor(self._first * self._clock.time_base / self._time_base + _HALF)
-        return start + round(beat / self._rate / self._time_base)
+        return self._origin + round(beat / self._rate / self._time_base)
 
     def _show_until(self, beat: int) -> None:
         while self._beats < beat:
-            self._sink.write(self._beats, self._time_of(self._beats), self._held)
+            self._show(self._beats, self._held)
             self._beats += 1
+
+    def _show(self, beat: int, planes: Planes) -> None:
+        self._sink.write(self._written, self._time_of(beat), planes)
+        self._written += 1
+
+
+class Thinned(Sink):
+    """Drops each frame that would follow the one before it too soon, once times are rounded."""
+
+    def __init__(self, sink: Sink, tick: Fraction, least: int, dropped: Callable[[], None]) -> None:
+        """`tick` is the output's unit of time in that of the frames, and `least` counts ticks."""
+        self._sink = sink
+        self._tick = tick
+        self._least = least
+        self._dropped = dropped
+        self._written = self._next = 0
+
+    @override
+    def write(self, index: int, time: int, planes: Planes) -> None:
+        if index and self._ticks(time) < self._next:
+            self._dropped()
+            return
+        self._sink.write(self._written, self._ticks(time), planes)
+        self._written += 1
+        self._next = self._ticks(time) + self._least
+
+    @override
+    def finish(self, end_time: int) -> int:
+        return self._sink.finish(max(self._ticks(end_time), self._next))
+
+    @override
+    def abort(self) -> None:
+        self._sink.abort()
+
+    def _ticks(self, time: int) -> int:
+        return math.floor(time / self._tick + _HALF)

@@ -1,8 +1,13 @@
-"""How often a GIF or an APNG plays, which ffmpeg does not carry from an input to an output."""
+"""How fast a GIF can play, and how often one or an APNG does, which ffmpeg does not carry over."""
 
 import re
+from fractions import Fraction
 
 from clproc.media.ffmpeg.probe import Probe
+
+GIF_TICK = Fraction(1, 100)
+GIF_LEAST_TICKS = 2
+"""Players show a shorter frame for ten."""
 
 # Both formats state the count before their first picture.
 _HEAD_BYTES = 4 << 20
@@ -22,11 +27,11 @@ def _plays(probe: Probe) -> int:
     return repeats + 1 if repeats else _FOR_EVER
 
 
-def looping_arguments(probe: Probe, muxer: str) -> list[str]:
+def looping_options(probe: Probe, muxer: str) -> dict[str, str]:
     """For the gif or apng muxer. Only an input that is an animation needs any."""
     if probe.contents.container not in _COUNTS:
-        return []
+        return {}
     plays = _plays(probe)
     if muxer == "apng":
-        return ["-plays", str(min(plays, _MOST))]
-    return ["-loop", str({_FOR_EVER: 0, 1: -1}.get(plays, min(plays - 1, _MOST)))]
+        return {"plays": str(min(plays, _MOST))}
+    return {"loop": str({_FOR_EVER: 0, 1: -1}.get(plays, min(plays - 1, _MOST)))}

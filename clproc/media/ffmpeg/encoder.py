@@ -1,42 +1,57 @@
 """The sink that feeds an ffmpeg."""
 
 import os
-from collections.abc import Callable, Sequence
-from fractions import Fraction
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import override
 
 from clproc.errors import ClprocError, OutputClosed
 from clproc.media.atomic import PendingOutput
 from clproc.media.descriptors import Buffers, Pipe, Stopped
-from clproc.media.ffmpeg import matroska
 from clproc.media.ffmpeg.process import Ffmpeg, LogLine
-from clproc.media.streams import Planes, Sink
+from clproc.media.streams import Planes
+from clproc.media.timing import Keeper, KeepingSink
 from clproc.messages import Messages
-from clproc.video.format import VideoFormat
 
 # Older releases of ffmpeg log these and still end with status 0.
 _WRITE_FAILURES = ("No space left", "quota exceeded", "Error writing trailer", "Error closing file")
+# Unlike the log's last line, this gives the muxer's count at any -loglevel.
+_COUNTING = ("-progress", "pipe:2")
+_COUNT = re.compile(r"\bframe=(\d+)$")
 
 
-class EncoderSink(Sink):
+class Feed(Keeper, ABC):
+    """Turns frames into the bytes of ffmpeg's stdin."""
+
+    @abstractmethod
+    def frame(self, time: int, planes: Planes) -> Iterator[Buffers]: ...
+
+    @abstractmethod
+    def end(self, time: int) -> Iterator[Buffers]:
+        """`time` is when the last frame ends."""
+
+    def close(self) -> None:
+        """Any thread may call it."""
+
+
+class EncoderSink(KeepingSink):
     def __init__(
         self,
         arguments: Sequence[str],
         descriptors: Sequence[int],
-        video: VideoFormat,
-        time_base: Fraction,
+        feed: Feed,
         output: PendingOutput,
-        publish: Callable[[int], None],
+        publish: Callable[[int, int], int],
         messages: Messages,
         second_frame_error: ClprocError | None = None,
     ) -> None:
-        """`publish` takes the number of frames, and gives the output its name."""
+        """`publish` takes the frames sent and muxed, names the output, and returns its frames."""
         self._output = output
         self._publish = publish
         self._second_frame_error = second_frame_error
-        self._header = matroska.header(video)
-        self._framing = matroska.Framing(video.frame_bytes, time_base)
-        self._count = self._last = 0
+        self._feed = feed
+        self._sent = self._muxed = 0
         self._aborted = False
         self._messages = messages
         self._damage: str | None = None
@@ -44,55 +59,67 @@ class EncoderSink(Sink):
         self._pipe = Pipe(writer, writing=True)
         try:
             self._ffmpeg = Ffmpeg(
-                arguments, stdin=reader, pass_fds=descriptors, watch=self._watch, guarded=True
+                [*_COUNTING, *arguments],
+                stdin=reader,
+                pass_fds=descriptors,
+                watch=self._watch,
+                guarded=True,
             )
         except BaseException:
             self._pipe.close()
+            feed.close()
             raise
         finally:
             os.close(reader)
         messages.detail(self._ffmpeg.command)
 
     @override
+    def keep(self, planes: Planes) -> Planes:
+        return self._feed.keep(planes)
+
+    @override
     def write(self, index: int, time: int, planes: Planes) -> None:
-        if self._count and self._second_frame_error:
+        if self._sent and self._second_frame_error:
             raise self._second_frame_error
-        before = self._framing.closing(self._last, time) if self._count else self._header
-        self._send([before + self._framing.opening(time), *planes])
-        self._count += 1
-        self._last = time
+        self._send(self._feed.frame(time, planes))
+        self._sent += 1
 
     @override
     def finish(self, end_time: int) -> int:
-        if not self._count:
+        if not self._sent:
             raise ClprocError(f"cannot write {self._output.name}: there is no frame to put in it")
-        self._send([self._framing.closing(self._last, end_time)])
+        self._send(self._feed.end(end_time))
         self._pipe.close()
+        self._feed.close()
         status = self._ffmpeg.wait()
         if status or self._has_logged(*_WRITE_FAILURES):
             raise self._failure()
-        self._publish(self._count)
+        count = self._publish(self._sent, self._muxed)
         if self._damage:
             self._messages.warn(
                 f"audio or subtitles for {self._output.name} were damaged, "
                 f"and some are left out ({self._damage})"
             )
-        return self._count
+        return count
 
     @override
     def abort(self) -> None:
         self._aborted = True
         self._ffmpeg.kill()
         self._pipe.close()
+        self._feed.close()
         self._output.discard()
 
-    def _send(self, buffers: Buffers) -> None:
+    def _send(self, pieces: Iterable[Buffers]) -> None:
         try:
-            self._pipe.write(buffers)
+            for buffers in pieces:
+                self._pipe.write(buffers)
         except BrokenPipeError:
             raise self._failure() from None
 
     def _watch(self, line: LogLine) -> None:
+        if not line.level and (count := _COUNT.search(line.text)):
+            self._muxed = int(count[1])
         if line.is_error and line.origin.startswith(("[aist#", "[sist#")):
             self._damage = self._damage or line.text.strip()
 

@@ -1,7 +1,8 @@
-"""Holds `--encoder-args` to options of the encoder and the container, which write no other file."""
+"""Reads `--encoder-args`, and holds them to options that write no other file."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from clproc.errors import UsageError
 
@@ -45,18 +46,63 @@ _WRITING_SETTINGS = re.compile(
     r")\s*(?=[=:]|$)",
     re.IGNORECASE,
 )
+_THE_VIDEO = ("", "0", "v", "V", "v:0", "V:0")
+_SHORTHANDS = {
+    "vb": ("b", "v"),
+    "vf": ("filter", "v"),
+    "vcodec": ("c", "v"),
+    "vtag": ("tag", "v"),
+    "vframes": ("frames", "v"),
+    "ab": ("b", "a"),
+    "af": ("filter", "a"),
+    "aq": ("q", "a"),
+    "acodec": ("c", "a"),
+}
+_SYNONYMS = {"codec": "c", "qscale": "q"}
+# Without a specifier, the ffmpeg program takes these as the video's.
+_VIDEO_BY_DEFAULT = ("b", "qscale", "profile")
+
+
+class Option(NamedTuple):
+    name: str
+    specifier: str
+    """The text after the first colon, or empty."""
+    value: str
+    """Empty for a switch."""
+
+    @property
+    def is_for_video(self) -> bool:
+        """Whether the specifier takes the video in. The name may still be one for audio."""
+        return self.specifier in _THE_VIDEO
+
+    @property
+    def words(self) -> list[str]:
+        flag = f"-{self.name}:{self.specifier}" if self.specifier else f"-{self.name}"
+        return [flag] if _SWITCHES.fullmatch(self.name) else [flag, self.value]
 
 
 def check_encoder_args(words: Sequence[str]) -> None:
+    parsed(words)
+
+
+def video_options(options: Iterable[Option]) -> dict[str, str]:
+    """By name. As in ffmpeg, the last one counts."""
+    return {option.name: option.value for option in options if option.is_for_video}
+
+
+def parsed(words: Sequence[str]) -> list[Option]:
+    """In order, and in one spelling: `-ab` is `-b:a`, `-vf` is `-filter:v` and `-codec` is `-c`."""
+    options = []
     remaining = iter(words)
     for word in remaining:
-        if not (option := re.fullmatch(r"-(\w[\w-]*)(:.*)?", word, re.DOTALL)):
+        if not (option := re.fullmatch(r"-(\w[\w-]*)(?::(.*))?", word, re.DOTALL)):
             raise UsageError(
                 f"--encoder-args: {word!r} is no option and no option's value, so ffmpeg could "
                 "write to it; put a value with spaces in quotes, and name outputs with -o"
             )
-        name = option[1]
+        name, specifier = option[1], option[2] or ""
         if _SWITCHES.fullmatch(name):
+            options.append(Option(name, specifier, ""))
             continue
         if _REFUSED.fullmatch(name):
             raise UsageError(
@@ -69,6 +115,9 @@ def check_encoder_args(words: Sequence[str]) -> None:
             raise UsageError(
                 f"--encoder-args: {writer} can write a second file, and replace one; leave it out"
             )
+        name, implied = _SHORTHANDS.get(name, (name, "v" * (name in _VIDEO_BY_DEFAULT)))
+        options.append(Option(_SYNONYMS.get(name, name), specifier or implied, value))
+    return options
 
 
 def _writer(name: str, value: str) -> str | None:

@@ -1,12 +1,15 @@
 """What each video encoder takes, and the settings at which its loss is not seen."""
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
 from clproc.errors import UsageError
 from clproc.media.ffmpeg import formats, process
 from clproc.media.ffmpeg.containers import ALL_TAGS
+from clproc.messages import Messages
 from clproc.video.format import VideoFormat
 from clproc.video.pixels import PixelFormat
 
@@ -39,28 +42,59 @@ _CODECS = {
     "oapv": "apv",
 }
 # The option that --crf sets, its default, and its range.
-_QUALITY = {
-    **dict.fromkeys(("libx264", "libx264rgb", "libx265"), ("-crf", 18, 0, 51)),
-    **dict.fromkeys(("libvpx-vp9", "libaom-av1"), ("-crf", 20, 0, 63)),
-    "libsvtav1": ("-crf", 20, 1, 63),
-    "libvpx": ("-crf", 6, 4, 63),
-    **dict.fromkeys(("h264_nvenc", "hevc_nvenc", "av1_nvenc"), ("-cq", 19, 1, 51)),
+_CRF = {
+    **dict.fromkeys(("libx264", "libx264rgb", "libx265"), ("crf", 18, 0, 51)),
+    **dict.fromkeys(("libvpx-vp9", "libaom-av1"), ("crf", 20, 0, 63)),
+    "libsvtav1": ("crf", 20, 1, 63),
+    "libvpx": ("crf", 6, 4, 63),
+    **dict.fromkeys(("h264_nvenc", "hevc_nvenc"), ("cq", 19, 1, 51)),
+    "av1_nvenc": ("cq", 23, 1, 63),
 }
-_FINEST_QUANTISER = "-q:v 2"
-_SETTINGS = {
-    "libvpx-vp9": "-b:v 0 -row-mt 1 -cpu-used 3",
-    "libvpx": "-b:v 100M -auto-alt-ref 0",
-    "libaom-av1": "-b:v 0 -row-mt 1 -cpu-used 6",
-    "ffv1": "-g 1",
-    "libtheora": "-q:v 9",
-    "libwebp": "-quality 95",
+_FINEST_QUANTISER = {"q": "2"}
+# The rest of the rate control. All of it gives way to any that the user sets.
+_QUALITY = {
+    **{name: {"b": "0"} for name in ("libvpx-vp9", "libaom-av1")},
+    "libvpx": {"b": "100M"},
+    "libtheora": {"q": "9"},
+    "libwebp": {"quality": "95"},
     **dict.fromkeys(("mpeg1video", "mpeg2video", "mpeg4", "libxvid"), _FINEST_QUANTISER),
     **dict.fromkeys(("mjpeg", "wmv1", "wmv2", "msmpeg4", "flv"), _FINEST_QUANTISER),
+    **dict.fromkeys(("msmpeg4v2", "h261", "h263", "h263p", "speedhq"), _FINEST_QUANTISER),
+    "librav1e": {"qp": "45"},
+    "libkvazaar": {"kvazaar-params": "qp=20"},
+    "libopenh264": {"qmin": "19", "qmax": "19"},
+    "libvvenc": {"qp": "18"},
+    "libxavs2": {"qp": "20"},
+    **{f"{codec}_qsv": {"global_quality": "18"} for codec in ("h264", "hevc")},
+    **{f"{codec}_amf": {"rc": "cqp", "qp_i": "18", "qp_p": "20"} for codec in ("h264", "hevc")},
 }
-# ffmpeg leaves raw frames where they lie in their packets, and SIMD that expects them aligned
-# then crashes, on some pictures only. A copy is aligned.
-_ALIGNED = "copy"
-_PALETTED = f"{_ALIGNED},split[a][b];[a]palettegen=stats_mode=single[p];[b][p]paletteuse=new=1"
+_SETTINGS = {
+    "libvpx-vp9": {"row-mt": "1", "cpu-used": "3"},
+    "libvpx": {"auto-alt-ref": "0"},
+    "libaom-av1": {"row-mt": "1", "cpu-used": "6"},
+    "ffv1": {"g": "1"},
+}
+_RATE_CONTROL = re.compile(r"b|q|qp(_[ipb])?|crf|cq|global_quality|quality|rc(_mode)?|lossless")
+_RATE_PARAMETER = re.compile(r"(?:^|[:,])\s*(bitrate|qp|crf|rc|tbr|quantizer|lossless)\s*=")
+_NO_RATE_CONTROL = (("b", "0"), ("lossless", "0"), ("rc", "vbr"))
+# A bit rate beside their CRF is its ceiling.
+_CAPPED_CRF = ("libvpx", "libvpx-vp9", "libaom-av1")
+# They lose nothing, or what their profile or format fixes.
+_FIXED_QUALITY = re.compile(
+    r"prores|dnxhd|dvvideo|apv|cfhd|gif|exr|ffv1|ffvhuff|huffyuv|utvideo|magicyuv|qtrle|rawvideo"
+    r"|v210|r210|r10k|jpegls|ljpeg|qoi|zlib|zmbv|hap|" + "|".join(LOSSLESS_STILLS)
+)
+_HARDWARE = re.compile(r".*_(nvenc|qsv|amf|v4l2m2m|videotoolbox|mf)")
+_SURFACES = frozenset({"vaapi", "vulkan", "d3d12"})
+# The profiles that hold fewer formats than their encoder takes.
+_PROFILE_PIXELS = {
+    "h264:baseline|h264:main|h264:high|hevc:main": "yuv420p|gray",
+    "dnxhd:dnxhr_(lb|sq|hq)": "yuv422p",
+    "dnxhd:dnxhr_hqx|prores:([0-3]|proxy|lt|standard|hq)": "yuv422p10le",
+    "dnxhd:dnxhr_444|prores:([45]|4444(xq)?)": "(yuva?444|gbr)p10le",
+}
+IN_PYAV = ("libx264", "dnxhd", "prores_ks")
+"""PyAV says what these take, which saves starting ffmpeg to ask."""
 _COLOUR = frozenset({"matrix", "range", "primaries", "transfer"})
 # The tags that a codec's own stream records.
 _TAGS = {
@@ -127,32 +161,72 @@ class Encoder:
             return "at least {}x{}".format(*_SMALLEST_DNXHR)
         return None
 
-    def arguments(self, video: VideoFormat, crf: float | None) -> list[str]:
-        words = ["-c:v", self.name, *_SETTINGS.get(self.name, "").split(), *self._quality(crf)]
-        words += ["-filter:0", _PALETTED if self.name == "gif" else _ALIGNED]
+    def pixels_of(self, profile: str | None) -> list[PixelFormat]:
+        for profiles, names in _PROFILE_PIXELS.items():
+            held = [pixel for pixel in self.pixels if re.fullmatch(names, pixel.name)]
+            if held and re.fullmatch(profiles, f"{self.codec}:{profile}"):
+                return held
+        return list(self.pixels)
+
+    def settings(self, video: VideoFormat) -> dict[str, str]:
+        """All but the rate control."""
+        settings = dict(_SETTINGS.get(self.name, {}))
         if self.name != "gif":
-            words += ["-pix_fmt", self.pixels[video.pixel]]
+            settings["pix_fmt"] = self.pixels[video.pixel]
         if video.interlaced and self.name in _FIELD_CODING:
-            words += ["-flags:v", _FIELD_CODING[self.name]]
+            settings["flags"] = _FIELD_CODING[self.name]
         if self.name == "ffv1":
             is_thin = min(video.width, video.height) < _SMALLEST_SLICED
-            words += ["-level", "1"] if is_thin else ["-level", "3", "-slicecrc", "1"]
+            settings |= {"level": "1"} if is_thin else {"level": "3", "slicecrc": "1"}
         if self.codec == "prores":
-            words += ["-profile:v", "3" if video.pixel.sub_x == 2 else "4"]
+            settings["profile"] = "3" if video.pixel.sub_x == 2 else "4"
         if self.name == "dnxhd":
             deep = "dnxhr_hqx" if video.pixel.sub_x == 2 else "dnxhr_444"
-            words += ["-profile:v", deep if video.pixel.depth > 8 else "dnxhr_hq"]
-        return words
+            settings["profile"] = deep if video.pixel.depth > 8 else "dnxhr_hq"
+        return settings
 
-    def _quality(self, crf: float | None) -> list[str]:
-        if self.name not in _QUALITY:
+    def rate_control(
+        self, crf: float | None, given: Mapping[str, str], messages: Messages
+    ) -> dict[str, str]:
+        """What is left of clproc's own beside the `given` options of the video."""
+        by_crf = self._by_crf(crf)
+        own = by_crf | _QUALITY.get(self.name, {})
+        theirs = {name for name, value in given.items() if _controls_rate(name, value)}
+        if "q" in theirs and self.name in ("libx264", "libx264rgb", "libx265"):
+            messages.warn(f"{self.name} ignores -q:v, and uses its default quality; give --crf")
+        if theirs - by_crf.keys():
+            if crf is not None and self.name in _CAPPED_CRF and theirs <= {"b", "crf"}:
+                return own
+            if crf is not None:
+                messages.note(f"the rate control in --encoder-args replaces CRF {crf:g}")
+            return {}
+        if _HARDWARE.fullmatch(self.name) and own and not by_crf:
+            messages.note(
+                f"{self.name} gets a quantiser of 18, whose quality depends on the hardware; "
+                "set another with --encoder-args"
+            )
+        elif not own and not _FIXED_QUALITY.fullmatch(self.codec):
+            messages.note(
+                f"{self.name} runs at its own default quality, which may be far below x264's "
+                "CRF 18; set it with --encoder-args"
+            )
+        return own
+
+    def _by_crf(self, crf: float | None) -> dict[str, str]:
+        if self.name not in _CRF:
             if crf is not None:
                 raise UsageError(f"{self.name} has no --crf; set its quality with --encoder-args")
-            return []
-        option, default, lowest, highest = _QUALITY[self.name]
+            return {}
+        option, default, lowest, highest = _CRF[self.name]
         if crf is not None and not lowest <= crf <= highest:
             raise UsageError(f"--crf must be from {lowest} to {highest} for {self.name}")
-        return [option, f"{default if crf is None else crf:g}"]
+        return {option: f"{default if crf is None else crf:g}"}
+
+
+def _controls_rate(name: str, value: str) -> bool:
+    if name.endswith(("params", "opts")):
+        return bool(_RATE_PARAMETER.search(value))
+    return bool(_RATE_CONTROL.fullmatch(name)) and (name, value) not in _NO_RATE_CONTROL
 
 
 @cache
@@ -165,15 +239,34 @@ def _description(name: str) -> tuple[str, str]:
     return (match[1], match[0]) if match else (name, "")
 
 
-def video_encoder(codec: str) -> Encoder:
-    name, text = _description(_ALIASES.get(codec.lower(), codec.lower()))
+@cache
+def _pixel_names(codec: str) -> tuple[str, list[str]]:
+    """ffmpeg's own name for an encoder or codec, and the formats that it takes, if it has it."""
+    if codec in IN_PYAV:
+        import av
+
+        with suppress(ValueError):  # A PyAV that was built without it.
+            return codec, [each.name for each in av.Codec(codec, "w").video_formats or ()]
+    name, text = _description(codec)
     listed = re.search(r"Supported pixel formats: (.*)", text)
-    if not listed and name != "rawvideo":
+    return name, listed[1].split() if listed else list(_ANY_RAW) * (name == "rawvideo")
+
+
+def video_encoder(codec: str) -> Encoder:
+    name, names = _pixel_names(_ALIASES.get(codec.lower(), codec.lower()))
+    if not names:
         raise UsageError(
             f"ffmpeg has no video encoder {codec!r}; "
             "try --codec h264, hevc, av1, vp9, prores or ffv1, or one of `ffmpeg -encoders`"
         )
-    names = listed[1].split() if listed else _ANY_RAW
+    if _SURFACES.issuperset(names):
+        raise UsageError(
+            f"{name} takes only frames that are in {names[0]} memory, and clproc cannot put them "
+            "there; use a software encoder, or one that ends in _qsv, _amf or _nvenc"
+        )
+    if _HARDWARE.fullmatch(name):
+        # They would turn RGB into 4:2:0 by a matrix of their own, and leave it tagged as RGB.
+        names = [each for each in names if formats.nearest(each).family == "yuv"]
     pixels: dict[PixelFormat, str] = {}
     # A name that needs no repacking is taken first; yuvj* only restates the range.
     for each in sorted(names, key=lambda each: formats.nearest(each).name != each):

@@ -5,10 +5,16 @@ follow the pixels: so a frame is sent at once, and closed when the next one's ti
 """
 
 import struct
+from collections.abc import Iterator
 from fractions import Fraction
+from typing import override
 
 from clproc.media.describing import MAX_TERM
+from clproc.media.descriptors import Buffers
+from clproc.media.ffmpeg.encoder import Feed
+from clproc.media.ffmpeg.encoding import stated_sar
 from clproc.media.ffmpeg.formats import fourcc
+from clproc.media.streams import Planes
 from clproc.video.format import VideoFormat
 
 MAX_FRAME_BYTES = (1 << 28) - 4
@@ -19,14 +25,32 @@ _SEGMENT_OF_UNKNOWN_SIZE = bytes.fromhex("18538067 01ffffffffffffff")
 _FIELD_ORDERS = {"tff": 1, "bff": 6}
 
 
-def header(video: VideoFormat) -> bytes:
+class RawFrames(Feed):
+    def __init__(self, video: VideoFormat, time_base: Fraction) -> None:
+        self._header = _header(video)
+        self._framing = _Framing(video.frame_bytes, time_base)
+        self._last: int | None = None
+
+    @override
+    def frame(self, time: int, planes: Planes) -> Iterator[Buffers]:
+        last, self._last = self._last, time
+        before = self._header if last is None else self._framing.closing(last, time)
+        yield [before + self._framing.opening(time), *planes]
+
+    @override
+    def end(self, time: int) -> Iterator[Buffers]:
+        assert self._last is not None
+        yield [self._framing.closing(self._last, time)]
+
+
+def _header(video: VideoFormat) -> bytes:
     code = fourcc(video.pixel)
     assert code
     picture = _number(0xB0, video.width) + _number(0xBA, video.height) + _element(0x2EB524, code)
     picture += _number(0x9A, 1 if video.interlaced else 2)
     if video.interlaced:
         picture += _number(0x9D, _FIELD_ORDERS[video.field_order])
-    if "sar" in video.guessed and video.sar == 1:
+    if stated_sar(video) is None:
         picture += _number(0x54B2, 4)  # The display's unit is unknown.
     else:
         aspect = video.sar * video.width / video.height
@@ -46,7 +70,7 @@ def header(video: VideoFormat) -> bytes:
     )
 
 
-class Framing:
+class _Framing:
     """What goes before and after each frame's pixels: a cluster with one block in it."""
 
     def __init__(self, frame_bytes: int, time_base: Fraction) -> None:

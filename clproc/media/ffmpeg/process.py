@@ -9,6 +9,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 
 from clproc.errors import ClprocError
 from clproc.media.supervision import supervisor
@@ -28,6 +31,8 @@ _KEEP_FREED_MEMORY = {
     "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
 }
+# A snapshot has no release number, so every build is judged by its libavformat.
+_LEAST_RELEASE, _LEAST_LIBAVFORMAT = "7.1", (61, 7)
 
 
 @dataclass(frozen=True)
@@ -45,14 +50,40 @@ class LogLine:
 
 
 def executable() -> str:
+    if not os.environ.get("IMAGEIO_FFMPEG_EXE") and (bundled := _bundled()):
+        return bundled
     from imageio_ffmpeg import get_ffmpeg_exe
 
     try:
-        return str(get_ffmpeg_exe())
+        path = str(get_ffmpeg_exe())
     except RuntimeError:
         raise ClprocError(
             "ffmpeg was not found; install it, or name it in IMAGEIO_FFMPEG_EXE"
         ) from None
+    if release := _release_if_old(path):
+        raise ClprocError(
+            f"{path} is ffmpeg {release}, and clproc needs {_LEAST_RELEASE} or later; "
+            "name a newer one in IMAGEIO_FFMPEG_EXE, or unset that to use imageio-ffmpeg's own"
+        )
+    return path
+
+
+@cache
+def _bundled() -> str | None:
+    """imageio-ffmpeg's own search would start it once, just to see that it runs."""
+    package = find_spec("imageio_ffmpeg")
+    if package is None or package.origin is None:
+        return None
+    found = list(Path(package.origin).with_name("binaries").glob("ffmpeg-*"))
+    return str(found[0]) if len(found) == 1 and os.access(found[0], os.X_OK) else None
+
+
+@cache
+def _release_if_old(path: str) -> str | None:
+    """A program that does not say its version is left to fail, if it does, in its own words."""
+    text = run(["-version"], program=path).output.decode(errors="replace")
+    said = re.search(r"version (\S+).*^libavformat +(\d+)\. *(\d+)", text, re.MULTILINE | re.DOTALL)
+    return said[1] if said and (int(said[2]), int(said[3])) < _LEAST_LIBAVFORMAT else None
 
 
 def _guard(pid: int) -> "subprocess.Popen[bytes] | None":
@@ -78,10 +109,11 @@ class Ffmpeg:
         pass_fds: Sequence[int] = (),
         watch: Callable[[LogLine], None] = lambda line: None,
         guarded: bool = False,
+        program: str | None = None,
     ) -> None:
         """Set `guarded` unless it writes to a pipe of ours, which ends it when we are killed."""
         logging = ["-hide_banner", "-nostats", "-loglevel", "repeat+level+info"]
-        command = [executable(), "-nostdin", *logging, *arguments]
+        command = [program or executable(), "-nostdin", *logging, *arguments]
         self.command = shlex.join(command)
         try:
             self._process = subprocess.Popen(
@@ -148,13 +180,17 @@ class Finished:
     failure: str | None
 
 
-def run(arguments: Sequence[str], pass_fds: Sequence[int] = ()) -> Finished:
+def run(
+    arguments: Sequence[str], pass_fds: Sequence[int] = (), program: str | None = None
+) -> Finished:
     """Runs ffmpeg to its end, for what it prints."""
     log: list[LogLine] = []
     reader, writer = os.pipe()
     with open(reader, "rb") as output:
         try:
-            ffmpeg = Ffmpeg(arguments, stdout=writer, pass_fds=pass_fds, watch=log.append)
+            ffmpeg = Ffmpeg(
+                arguments, stdout=writer, pass_fds=pass_fds, watch=log.append, program=program
+            )
         finally:
             os.close(writer)
         try:

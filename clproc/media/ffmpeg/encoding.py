@@ -1,0 +1,52 @@
+"""All that is decided about an output's video, whoever encodes it."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from clproc.media import fitting
+from clproc.media.destination import Times
+from clproc.media.ffmpeg.settings import Settings
+from clproc.video.format import VideoFormat
+
+_TAG_OPTIONS = {
+    "matrix": "colorspace",
+    "range": "color_range",
+    "primaries": "color_primaries",
+    "transfer": "color_trc",
+    "chroma_loc": "chroma_sample_location",
+}
+_OPTION_SPELLINGS = {("transfer", "bt470m"): "gamma22", ("transfer", "bt470bg"): "gamma28"}
+
+
+@dataclass(frozen=True)
+class Encoding:
+    name: str
+    """The output's, for messages."""
+    encoder: str
+    muxer: str
+    video: VideoFormat
+    times: Times
+    tick: Fraction
+    """The unit of the frames' times."""
+    is_counted: bool
+    """Whether frame n is to be shown n frame periods in, whatever its time."""
+    settings: Settings
+
+    @property
+    def tags(self) -> dict[str, str]:
+        """The tags that the input stated, and those that a player would guess wrongly."""
+        video, options = self.video, {}
+        needed = fitting.misguessed(video, _TAG_OPTIONS)
+        for tag, option in _TAG_OPTIONS.items():
+            if tag in ("matrix", "chroma_loc") and video.pixel.family != "yuv":
+                continue
+            if tag not in video.guessed or tag in needed:
+                value = getattr(video, tag)
+                options[option] = _OPTION_SPELLINGS.get((tag, value), value)
+        if video.pixel.family == "rgb":
+            options |= {"colorspace": "rgb", "color_range": video.range}
+        return options
+
+
+def stated_sar(video: VideoFormat) -> Fraction | None:
+    return None if "sar" in video.guessed and video.sar == 1 else video.sar
