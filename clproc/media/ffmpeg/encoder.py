@@ -3,7 +3,7 @@
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import override
 
 from clproc.errors import ClprocError, OutputClosed
@@ -25,10 +25,10 @@ class Feed(Keeper, ABC):
     """Turns frames into the bytes of ffmpeg's stdin."""
 
     @abstractmethod
-    def frame(self, time: int, planes: Planes) -> Iterator[Buffers]: ...
+    def frame(self, time: int, planes: Planes) -> Generator[Buffers]: ...
 
     @abstractmethod
-    def end(self, time: int) -> Iterator[Buffers]:
+    def end(self, time: int) -> Generator[Buffers]:
         """`time` is when the last frame ends."""
 
     def close(self) -> None:
@@ -110,12 +110,14 @@ class EncoderSink(KeepingSink):
         self._feed.close()
         self._output.discard()
 
-    def _send(self, pieces: Iterable[Buffers]) -> None:
+    def _send(self, pieces: Generator[Buffers]) -> None:
         try:
             for buffers in pieces:
                 self._pipe.write(buffers)
         except BrokenPipeError:
             raise self._failure() from None
+        finally:
+            pieces.close()  # Otherwise a traceback would keep its encoder alive.
 
     def _watch(self, line: LogLine) -> None:
         if not line.level and (count := _COUNT.search(line.text)):

@@ -1,13 +1,14 @@
 """Counts the frames that a finished output holds."""
 
 import os
+from fractions import Fraction
 from pathlib import Path
 
 # These take every packet, and then leave out the video that outlasts the audio.
-_DROPPING_MUXERS = ("mxf",)
+_DROPPING_MUXERS = ("mxf", "dv")
 
 
-def frames_in(path: Path, muxer: str, muxed: int) -> int:
+def frames_in(path: Path, muxer: str, muxed: int, rate: Fraction) -> int:
     """`path` is a file, or the folder of a sequence. `muxed` is what the muxer was given."""
     if path.is_dir():
         return len(os.listdir(path))
@@ -18,6 +19,7 @@ def frames_in(path: Path, muxer: str, muxed: int) -> int:
     try:
         with av.open(f"file:{path}", format=muxer) as file:
             stream = file.streams.video[0]
-            return sum(1 for packet in file.demux(stream) if packet.size)
+            tick = Fraction(stream.time_base.num, stream.time_base.den)
+            return round((stream.duration or 0) * tick * rate)
     except (av.FFmpegError, IndexError):
         return 0

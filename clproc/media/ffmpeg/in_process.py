@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from dataclasses import dataclass
 from typing import Any, override
 
@@ -141,13 +141,13 @@ class Packets(Feed):
         return self._copy(planes).planes
 
     @override
-    def frame(self, time: int, planes: Planes) -> Iterator[Buffers]:
+    def frame(self, time: int, planes: Planes) -> Generator[Buffers]:
         if self._last is None:
             yield [self._header]
         self._close_last(time)
         copy = next((copy for copy in self._copies if copy.planes is planes), None)
         # The intra codecs read a frame later, on their own threads. x264 copies it at once.
-        if copy is None and self.is_intra:
+        if copy is None and (self.is_intra or planes[0].readonly):
             copy = self._copy(planes)
         frame = copy.frame if copy else self._wrapped(planes)
         frame.pts = time
@@ -157,7 +157,7 @@ class Packets(Feed):
         yield from self._encoded(frame)
 
     @override
-    def end(self, time: int) -> Iterator[Buffers]:
+    def end(self, time: int) -> Generator[Buffers]:
         self._close_last(time)
         yield from self._encoded(None)
 
@@ -172,7 +172,7 @@ class Packets(Feed):
             self._durations[self._last] = max(time - self._last, 0)
         self._last = time
 
-    def _encoded(self, frame: av.VideoFrame | None) -> Iterator[Buffers]:
+    def _encoded(self, frame: av.VideoFrame | None) -> Generator[Buffers]:
         """A packet waits until its duration is known, which the next frame's time tells."""
         yield from self._ready()
         try:
@@ -190,7 +190,7 @@ class Packets(Feed):
             raise Stopped
         return context
 
-    def _ready(self) -> Iterator[Buffers]:
+    def _ready(self) -> Generator[Buffers]:
         while self._waiting and self._waiting[0].pts in self._durations:
             packet = self._waiting.popleft()
             assert packet.pts is not None and packet.dts is not None
@@ -243,8 +243,9 @@ def _opened(encoding: Encoding, options: dict[str, str]) -> av.VideoCodecContext
     context.thread_type, context.thread_count = ThreadType.AUTO, 0
     if encoding.muxer != "mpegts":  # It repeats the parameter sets in the stream.
         context.flags |= Flags.global_header
-    if quantiser := options.pop("q", None):
-        context.qscale, context.global_quality = True, int(float(quantiser) * _LAMBDA_A_QUANTISER)
+    if quantiser := options.pop("q", None):  # The ffmpeg program's own option.
+        context.qscale = True
+        options["global_quality"] = str(int(float(quantiser) * _LAMBDA_A_QUANTISER))
     context.options = dict(options)
     context.open()
     return context

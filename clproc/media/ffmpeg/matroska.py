@@ -5,7 +5,7 @@ follow the pixels: so a frame is sent at once, and closed when the next one's ti
 """
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Generator
 from fractions import Fraction
 from typing import override
 
@@ -32,13 +32,13 @@ class RawFrames(Feed):
         self._last: int | None = None
 
     @override
-    def frame(self, time: int, planes: Planes) -> Iterator[Buffers]:
+    def frame(self, time: int, planes: Planes) -> Generator[Buffers]:
         last, self._last = self._last, time
         before = self._header if last is None else self._framing.closing(last, time)
         yield [before + self._framing.opening(time), *planes]
 
     @override
-    def end(self, time: int) -> Iterator[Buffers]:
+    def end(self, time: int) -> Generator[Buffers]:
         assert self._last is not None
         yield [self._framing.closing(self._last, time)]
 

@@ -203,7 +203,7 @@ class Encoded(TimedDestination):
             # ffmpeg has ways to end with status 0 and write nothing, or a part.
             if self._sequence is None and not place.stat().st_size:
                 raise ClprocError(f"cannot write {output.name}: the encoder wrote nothing")
-            count = frames_in(place, self._container.muxer, muxed)
+            count = frames_in(place, self._container.muxer, muxed, self.written.rate)
         if count < (muxed or 1 if self._settings.may_drop_frames else sent):
             cause = (
                 "the muxer left out those that outlast the audio"
