@@ -84,8 +84,13 @@ class Track:
 
     @property
     def is_broadcast(self) -> bool:
-        """Whether its clock may start anew, and its tracks may change, at any point."""
+        """Whether its clock may start anew at any point."""
         return self.container in ("mpegts", "mpeg", "hls", "ogg", "live_flv")
+
+    @property
+    def may_change(self) -> bool:
+        """Whether it may be pieced together from clips of different kinds."""
+        return self.is_broadcast or self.container == "concat"
 
     def shown_for(self, duration: int | None) -> int:
         """A single tick, where a frame has many, stands for "unknown"."""

@@ -3,7 +3,7 @@
 import re
 from fractions import Fraction
 
-from clproc.media.ffmpeg.probe import Probe
+from clproc.media.decoding.probe import Probe
 
 GIF_TICK = Fraction(1, 100)
 GIF_LEAST_TICKS = 2
@@ -17,7 +17,7 @@ _FOR_EVER, _MOST = 0, 65535
 
 def _plays(probe: Probe) -> int:
     container = probe.contents.container
-    with open(probe.input.path, "rb") as file:
+    with open(probe.track.input.path, "rb") as file:
         stated = re.search(_COUNTS[container], file.read(_HEAD_BYTES), re.DOTALL)
     if stated is None:
         return 1

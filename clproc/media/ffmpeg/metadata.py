@@ -11,7 +11,7 @@ from clproc.media.ffmpeg.containers import Container
 from clproc.video import timecode
 
 _LOCATION = re.compile(r"(^|[._ -])(location|gps|xyz|latitude|longitude)|iso6709", re.IGNORECASE)
-# XMP and the like hold the position inside their value, of which the log shows only the start.
+# XMP and the like hold the position inside their value.
 _MAY_HOLD_LOCATION = re.compile(r"xmp|exif", re.IGNORECASE)
 # They describe the input's own file or encoding, and would be untrue of the output.
 _STALE = re.compile(
@@ -64,11 +64,11 @@ class Metadata:
         if copied and "metadata" not in container.holds:
             self.dropped.append(f"metadata ({', '.join(copied[:3])})")
 
-        if contents.tag_anywhere("timecode") and self._choice != "none":
-            old_rate = source.probe.format.rate
-            label = timecode.moved(
-                contents.tag_anywhere("timecode"), old_rate, source.window.origin, rate
-            )
+        if (reel := contents.tag_anywhere("reel_name")) and self._choice != "none":
+            # MOV keeps it in the timecode track, which is made anew from the video's tags.
+            self.arguments += ["-metadata:s:0", f"reel_name={reel}"]
+        if (start := contents.tag_anywhere("timecode")) and self._choice != "none":
+            label = timecode.moved(start, source.probe.format.rate, source.window.origin, rate)
             if label and "timecode" in container.holds:
                 self.arguments += ["-metadata:g", f"timecode={label}"]
             else:

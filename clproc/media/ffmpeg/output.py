@@ -1,6 +1,7 @@
 """Plans an output that ffmpeg encodes, and puts its command together."""
 
 import os
+from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
 from typing import override
@@ -8,11 +9,11 @@ from typing import override
 from clproc.errors import ClprocError, UsageError
 from clproc.media import fitting
 from clproc.media.atomic import PendingOutput, is_stream
+from clproc.media.decoding.source import DecodedSource
 from clproc.media.destination import Request, TimedDestination
 from clproc.media.ffmpeg import choosing
 from clproc.media.ffmpeg.animations import GIF_LEAST_TICKS, GIF_TICK, looping_options
 from clproc.media.ffmpeg.containers import ALL_TAGS
-from clproc.media.ffmpeg.decoder import DecodedSource
 from clproc.media.ffmpeg.encoder import EncoderSink
 from clproc.media.ffmpeg.encoder_args import video_options
 from clproc.media.ffmpeg.encoding import Encoding
@@ -59,7 +60,7 @@ class Encoded(TimedDestination):
         source, dropped = request.source, []
         self._carried: tuple[DecodedSource, Tracks, Metadata] | None = None
         if isinstance(source, DecodedSource) and container.audio_encoders:
-            tracks = Tracks(request, source, container)
+            tracks = Tracks(request, source, container, given)
             metadata = Metadata(request, source, container, tracks.kept, self.written.rate)
             self._carried = source, tracks, metadata
             dropped = tracks.dropped + metadata.dropped
@@ -106,11 +107,13 @@ class Encoded(TimedDestination):
             is_untimed or self.times == "none",
             self._settings,
         )
-        with self.request.pending(first_still) as output:
+        with self.request.pending(first_still) as output, ExitStack() as stack:
             route = open_route(encoding)
+            tracks = self._carried and self._carried[1]
+            inputs, descriptors = stack.enter_context(tracks.inputs()) if tracks else ([], [])
             return EncoderSink(
-                self._command(output, route),
-                self._carried[0].probe.input.descriptors if self._carried else (),
+                self._command(output, route, inputs),
+                descriptors,
                 route.feed,
                 output,
                 lambda sent, muxed: self._publish(output, sent, muxed),
@@ -118,22 +121,21 @@ class Encoded(TimedDestination):
                 self._one_picture_error,
             )
 
-    def _command(self, output: PendingOutput, route: Route) -> list[str]:
+    def _command(self, output: PendingOutput, route: Route, carried: list[str]) -> list[str]:
         # -seek_timestamp stops ffmpeg from moving the first frame to time 0.
-        inputs = [*route.input, "-seek_timestamp", "1", "-i", "pipe:0"]
-        mapping, last = ["-map", "0:0"], []
+        inputs = [*route.input, "-seek_timestamp", "1", "-i", "pipe:0", *carried]
+        mapping, filters = ["-map", "0:0"], []
         if self._carried:
-            source, tracks, metadata = self._carried
-            inputs += tracks.input_arguments()
+            _, tracks, metadata = self._carried
             mapping += [*tracks.mapping, *metadata.arguments]
-            last = source.probe.clock_arguments(1) if tracks.kept else []
+            filters = tracks.filters
         else:
             mapping += ["-map_metadata:s:0", "-1"]
         return [
             *("-y", *inputs, *route.output, *mapping, *as_words(self._settings.muxer)),
             *(word for option in route.given for word in option.words),
+            *filters,
             *("-f", self._container.muxer, f"file:{self._target(output)}"),
-            *last,
         ]
 
     def _warn_of_thinning(self) -> None:
@@ -148,9 +150,7 @@ class Encoded(TimedDestination):
     def _lead(self) -> Fraction:
         """Seconds from the output's start to its first frame."""
         source = self.request.source
-        if isinstance(source, DecodedSource) and source.timestamped and source.window.first is None:
-            return source.probe.first_time
-        return Fraction(0)
+        return source.lead if isinstance(source, DecodedSource) else Fraction(0)
 
     def _muxing(self) -> dict[str, str]:
         muxer = self._container.muxer
@@ -197,6 +197,8 @@ class Encoded(TimedDestination):
         return 1
 
     def _publish(self, output: PendingOutput, sent: int, muxed: int) -> int:
+        if self._carried:
+            self._carried[1].check()
         count = muxed
         if not output.is_stream:
             place = output.parts_folder() if self._sequence else output.path

@@ -9,6 +9,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -197,3 +198,7 @@ def run(
             return Finished(output.read(), log, ffmpeg.cause() if ffmpeg.wait() else None)
         finally:
             ffmpeg.kill()
+
+
+def seconds_text(time: Fraction) -> str:
+    return f"{float(time):.6f}"

@@ -1,67 +1,115 @@
-"""Carries an input's audio, subtitles, attachments and chapters over to the encoder's output."""
+"""Carries an input's audio, subtitles, captions, attachments and chapters over to the output."""
 
 import math
-import re
-from fractions import Fraction
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
-from clproc.errors import UsageError
+from clproc.media.decoding.captions import gather_captions
 from clproc.media.decoding.contents import Stream
+from clproc.media.decoding.facts import CAPTIONS
 from clproc.media.decoding.source import DecodedSource
+from clproc.media.decoding.survey import MARGIN_SECONDS, Course, survey
+from clproc.media.decoding.watchdog import watched
 from clproc.media.destination import Request
-from clproc.media.ffmpeg.containers import PCM, TEXT_SUBTITLES, Container
-from clproc.media.ffmpeg.encoders import audio_encoder
+from clproc.media.ffmpeg.audio import ENDING_WITH_AUDIO, Audio, widest_sound
+from clproc.media.ffmpeg.containers import TEXT_SUBTITLES, Container
+from clproc.media.ffmpeg.encoder_args import Option
+from clproc.media.ffmpeg.process import seconds_text
+from clproc.media.ffmpeg.relay import Relay
 
-# These lose nothing when they are encoded again, which cuts them to the sample.
-_LOSSLESS_AUDIO = PCM | {"flac", "alac", "wavpack", "tta"}
-_BITS_A_CHANNEL = {"aac": 96_000, "libopus": 80_000, "libvorbis": 96_000, "wmav2": 96_000}
-_FIXED_BIT_RATES = {"ac3": 448_000, "eac3": 640_000, "libmp3lame": 256_000, "mp2": 384_000}
-_MOST_CHANNELS = {
-    **dict.fromkeys(("aac", "alac", "flac", "libopus", "libvorbis"), 8),
-    **dict.fromkeys(("ac3", "eac3"), 6),
-    **dict.fromkeys(("libmp3lame", "mp2", "wmav2"), 2),
-}
-# Opus knows 5.1 only with back speakers, and most decoders call them side speakers.
-_OPUS_LAYOUTS = ("mono", "stereo", "3.0", "quad", "5.0", "5.1", "6.1", "7.1")
-_SEEK_MARGIN_SECONDS = 20
-"""Audio may be stored ahead of its video, and a subtitle may have been on screen for a while."""
+_EARLIER = ("-itsoffset", str(-MARGIN_SECONDS))
 
 
 class Tracks:
     """The arguments that make the source the encoder's input 1, and map its streams."""
 
-    def __init__(self, request: Request, source: DecodedSource, container: Container) -> None:
-        self._request = request
-        self._source = source
-        self._container = container
-        self._is_trimmed = source.window.first is not None
+    def __init__(
+        self, request: Request, source: DecodedSource, container: Container, given: Sequence[Option]
+    ) -> None:
+        self._source, self._container, self._given = source, container, given
+        self._audio = Audio(request, source, container)
+        self._relays: list[Relay] = []
+        self._captions: bytes | None = None
         self.kept: list[Stream] = []
         self.dropped = list(source.probe.riders)
         self.mapping: list[str] = []
+        self.filters: list[str] = []
+        """They include the user's own, so must follow those."""
+        switches = {option.name for option in given}
+        unwanted = {
+            "audio": request.options.audio == "none" or "an" in switches,
+            "subtitle": "sn" in switches,
+        }
         contents = source.probe.contents
-        for stream in contents.others:
-            if stream.kind != "audio" or request.options.audio != "none":
-                self._add(stream)
+        streams = [stream for stream in contents.others if not unwanted.get(stream.kind)]
+        courses = self._survey(streams)
+        for stream in streams:
+            self._add(stream, courses.get(stream.index))
+        if CAPTIONS in self.dropped and container.subtitle_encoder and not unwanted["subtitle"]:
+            self._add_captions(container.subtitle_encoder)
         keeps_chapters = "chapters" in container.holds and source.speed == 1
         self.mapping += ["-map_chapters", "1" if keeps_chapters else "-1"]
         if contents.chapters and not keeps_chapters:
             self.dropped.append("chapters")
-        if source.window.length:
-            self.mapping += ["-t", _seconds(source.window.length / source.speed)]
+        if container.muxer in ENDING_WITH_AUDIO and self.kept:
+            self.mapping += ["-shortest"]  # Their audio is padded without end.
+        elif source.window.length:
+            self.mapping += ["-t", seconds_text(source.window.length / source.speed)]
 
-    def input_arguments(self) -> list[str]:
-        window = self._source.window
-        seek = max(window.seek - _SEEK_MARGIN_SECONDS, 0)
-        options = ["-itsoffset", _seconds(seek - window.origin)] if self._is_trimmed else []
+    @contextmanager
+    def inputs(self) -> Iterator[tuple[list[str], list[int]]]:
+        """The arguments, and the descriptors for an ffmpeg that starts within the block."""
+        arguments, inherited = self._own_input(), list(self._source.probe.track.input.descriptors)
+        with ExitStack() as stack:
+            for relay in self._relays:
+                inherited.append(reader := relay.start())
+                stack.callback(os.close, reader)
+                arguments += [*_EARLIER, *relay.arguments(reader)]
+            if self._captions:
+                file = stack.enter_context(tempfile.TemporaryFile())
+                os.pwrite(file.fileno(), self._captions, 0)
+                inherited.append(file.fileno())
+                arguments += [*_EARLIER, "-f", "rcwt", "-i", f"pipe:{file.fileno()}"]
+            yield arguments, inherited
+
+    def check(self) -> None:
+        """Once ffmpeg has ended."""
+        for relay in self._relays:
+            relay.finish()
+        self._source.check_unchanged()
+
+    def _own_input(self) -> list[str]:
+        """ffmpeg leaves every time as it is, so that it counts from the same zero as the video."""
+        probe, window = self._source.probe, self._source.window
+        origin = probe.zero + window.origin
+        words = ["-copyts", "-itsoffset", seconds_text(-origin)]
+        if window.origin > MARGIN_SECONDS and probe.track.can_seek and probe.track.is_timed:
+            earlier = str(math.floor(origin) - MARGIN_SECONDS)
+            words += ["-seek_timestamp", "1", "-noaccurate_seek", "-ss", earlier]
         if window.length:
             # Otherwise it would read on to the end, waiting for a subtitle that never comes.
-            options += ["-t", _seconds(window.origin + window.length + _SEEK_MARGIN_SECONDS)]
-        return [*options, *self._source.probe.undecoded().input.arguments(seek)]
+            words += ["-t", seconds_text(window.origin + window.length + MARGIN_SECONDS)]
+        if probe.track.input.is_indexed and not any(s.is_cover for s in probe.contents.streams):
+            words += ["-skip_frame:v", "all"]
+        return [*words, *probe.track.input.arguments()]
 
-    def _add(self, stream: Stream) -> None:
-        holds = self._container.holds
-        options = None
+    def _survey(self, streams: Sequence[Stream]) -> dict[int, Course]:
+        probe, window = self._source.probe, self._source.window
+        timed = [stream for stream in streams if stream.kind in ("audio", "subtitle")]
+        if not timed or not (
+            probe.track.may_change or any(map(self._audio.depends_on_course, timed))
+        ):
+            return {}
+        indexes = [stream.index for stream in timed]
+        return watched(lambda: survey(probe, window, indexes), self._source.name)
+
+    def _add(self, stream: Stream, course: Course | None) -> None:
+        holds, options = self._container.holds, None
         if stream.kind == "audio":
-            options = self._audio(stream)
+            if stream.has_decoder and (stream.channels or (course and course.sounds)):
+                options = self._audio.options(stream, course or Course(), self._given_for_audio())
         elif stream.kind == "subtitle":
             options = self._subtitle(stream)
         elif stream.kind == "attachment" and "attachments" in holds:
@@ -71,110 +119,60 @@ class Tracks:
         if options is None:
             self.dropped.append(stream.label)
             return
+        place = f"1:{stream.index}"
+        if course:
+            sound = widest_sound(course) if options["c"] != "copy" else None
+            if course.is_spliced or (sound and (len(course.sounds) > 1 or not stream.channels)):
+                source = self._source
+                self._relays.append(Relay(source.probe, source.window, stream.index, course, sound))
+                place = f"{1 + len(self._relays)}:0"
         self.kept.append(stream)
-        self.mapping += ["-map", f"1:{stream.index}"]
+        self._map(place, len(self.kept), options)
+
+    def _map(self, place: str, number: int, options: dict[str, str]) -> None:
+        self.mapping += ["-map", place]
         for option, value in options.items():
-            self.mapping += [f"-{option}:{len(self.kept)}", value]
+            words = self.filters if option == "filter" else self.mapping
+            words += [f"-{option}:{number}", value]
 
-    def _audio(self, stream: Stream) -> dict[str, str] | None:
-        container, choice = self._container, self._request.options.audio
-        if not stream.channels or not container.audio_encoders:
-            return None
-        if choice == "copy":
-            if stream.codec not in container.audio and container.muxer == "webm":
-                raise UsageError(f"WebM cannot hold {stream.codec} audio; leave out --audio copy")
-            if self._source.speed != 1:
-                raise UsageError("--audio copy cannot follow the speed that --fps sets; drop one")
-            return self._copied_audio()
-        if choice != "auto":
-            return self._encoded_audio(stream, self._chosen_encoder(choice))
-        is_playable = stream.codec in container.audio
-        is_cut = self._is_trimmed or self._source.speed != 1
-        if is_playable and is_cut and stream.codec in _LOSSLESS_AUDIO:
-            return self._encoded_audio(stream, stream.codec)
-        if is_playable and self._source.speed == 1:
-            return self._copied_audio()
-        encoder = container.audio_encoders[-1 if self._request.options.lossless else 0]
-        if encoder == "flac" and self._request.options.lossless:
-            encoder = _exact_pcm(stream) or encoder
-        self._request.messages.note(f"{stream.label} is converted to {encoder}")
-        return self._encoded_audio(stream, encoder)
-
-    def _chosen_encoder(self, choice: str) -> str:
-        encoder = audio_encoder(choice)
-        if self._request.options.lossless and encoder not in _LOSSLESS_AUDIO:
-            raise UsageError(f"--lossless never makes audio lossy; drop it, or --audio {choice}")
-        if self._container.muxer == "webm" and encoder not in ("libopus", "libvorbis"):
-            raise UsageError(f"WebM cannot hold {choice} audio; use --audio opus")
-        return encoder
-
-    def _copied_audio(self) -> dict[str, str]:
-        if not self._is_trimmed:
-            return {"c": "copy"}
-        # An edit list hides the packets that warm the decoder up, so the cut is to the sample.
-        has_edit_list = self._container.muxer in ("mp4", "mov")
-        early = "lte(pts+2*duration,0)" if has_edit_list else "lt(pts,0)"
-        filters = [f"noise=amount=0:drop='{early}'"]
-        if has_edit_list and (length := self._source.window.length):
-            filters += [f"setts=pts=PTS:dts=DTS:duration='min(DURATION,{_seconds(length)}/TB-PTS)'"]
-        return {"c": "copy", "bsf": ",".join(filters)}
-
-    def _encoded_audio(self, stream: Stream, encoder: str) -> dict[str, str]:
-        window, speed = self._source.window, self._source.speed
-        filters = []
-        if self._is_trimmed:
-            end = f":end={_seconds(window.length)}" if window.length else ""
-            filters += [f"atrim=start=0{end}"]
-        if speed != 1:
-            steps = max(math.ceil(abs(math.log2(speed))), 1)  # One step may halve or double.
-            filters += [f"atempo={float(speed) ** (1 / steps):.12f}"] * steps
-        if encoder == "libopus":
-            # A layout with no place for the low-frequency channel would drop it.
-            has_lfe = re.search(r" Hz, \d\.1", stream.details)
-            layouts = [name for name in _OPUS_LAYOUTS if name.endswith(".1") or not has_lfe]
-            filters += [f"aformat=channel_layouts={'|'.join(layouts)}"]
-        options = {"c": encoder, **({"filter": ",".join(filters)} if filters else {})}
-        channels = min(stream.channels, _MOST_CHANNELS.get(encoder, stream.channels))
-        if channels < stream.channels:
-            options["ac"] = str(channels)
-            self._request.messages.warn(
-                f"{encoder} holds {channels} channels, so the {stream.channels} of {stream.label} "
-                "are mixed down; .mkv keeps them all"
-            )
-        if encoder in _BITS_A_CHANNEL:
-            options["b"] = str(_BITS_A_CHANNEL[encoder] * channels)
-        elif encoder in _FIXED_BIT_RATES:
-            options["b"] = str(_FIXED_BIT_RATES[encoder])
-        if self._container.muxer in ("mxf", "dv"):
-            options["ar"] = "48000"
-        return options
+    def _given_for_audio(self) -> list[Option]:
+        """The user's options that the next stream would get."""
+        among_audio = sum(stream.kind == "audio" for stream in self.kept)
+        specifiers = ("", "a", f"a:{among_audio}", str(len(self.kept) + 1))
+        return [option for option in self._given if option.specifier in specifiers]
 
     def _subtitle(self, stream: Stream) -> dict[str, str] | None:
         container = self._container
         if self._source.speed != 1:
             return None
         if stream.codec in container.subtitles:
-            options = {"c": "copy"}
-        elif stream.codec in TEXT_SUBTITLES and container.subtitle_encoder:
-            options = {"c": container.subtitle_encoder}
-            if stream.codec in ("ass", "ssa"):
-                self.dropped.append(f"layout of {stream.label}")
-        else:
+            return {"c": "copy"} | self._cutting_cues()
+        if stream.codec not in TEXT_SUBTITLES | {"eia_608"} or not container.subtitle_encoder:
             return None
-        if self._is_trimmed:
-            length = self._source.window.length
-            end = f"min(PTS+DURATION,{_seconds(length)}/TB)" if length else "PTS+DURATION"
-            options["bsf"] = (
-                "noise=amount=0:drop='lt(pts,0)*lte(pts+duration,0)',"
-                f"setts=ts='max(PTS,0)':duration='{end}-max(PTS,0)'"
-            )
-        return options
+        if stream.codec in ("ass", "ssa"):
+            self.dropped.append(f"layout of {stream.label}")
+        return {"c": container.subtitle_encoder} | self._cutting_cues()
 
+    def _add_captions(self, encoder: str) -> None:
+        source = self._source
+        found = watched(
+            lambda: gather_captions(source.probe, source.window, source.speed), source.name
+        )
+        if found.rcwt or not found.has_708:
+            self.dropped.remove(CAPTIONS)
+        if found.rcwt:
+            self._captions, number = found.rcwt, len(self.kept) + 1
+            options = {"c": encoder, "metadata:s": "title=Closed captions"}
+            self._map(f"{2 + len(self._relays)}:0", number, options | self._cutting_cues())
 
-def _exact_pcm(stream: Stream) -> str | None:
-    """FLAC holds 24 bits, and so not all that a decoder of floats gives."""
-    return "pcm_f32le" if ", flt" in stream.details else None
-
-
-def _seconds(time: Fraction) -> str:
-    return f"{float(time):.6f}"
+    def _cutting_cues(self) -> dict[str, str]:
+        window = self._source.window
+        if window.first is None:
+            return {}
+        end = "PTS+DURATION"
+        if window.length:
+            end = f"min({end},{seconds_text(window.length / self._source.speed)}/TB)"
+        return {
+            "bsf": "noise=amount=0:drop='lt(pts,0)*lte(pts+duration,0)',"
+            f"setts=ts='max(PTS,0)':duration='{end}-max(PTS,0)'"
+        }
