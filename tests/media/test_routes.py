@@ -8,6 +8,7 @@ import threading
 import time
 from fractions import Fraction
 
+import numpy as np
 import pytest
 
 from clproc.errors import ClprocError
@@ -37,8 +38,8 @@ TAGGED = (
     ":chroma_location=topleft,setsar=4/3"
 )
 HDR10 = (
-    "-mastering_display G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1) "
-    "-content_light 1000,400"
+    "mastering-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,1)"
+    ":cll=1000,400"
 )
 
 
@@ -77,15 +78,16 @@ def assert_alike(source, name, routes, monkeypatch, **options):
     frames, expected = decoded(here), decoded(there)
     assert len(frames) == counted.frames
     assert [frame[:2] for frame in frames] == [frame[:2] for frame in expected]
-    # The two builds of an encoder differ, and PyAV's codes 10-bit DNxHR more finely.
-    assert psnr(here, source) > psnr(there, source) - 0.1
+    assert psnr(here, source) == pytest.approx(psnr(there, source), abs=0.1)
 
 
 def psnr(path, source):
-    untagged = "setpts=N/TB,setparams=colorspace=bt709:color_primaries=bt709:color_trc=bt709"
-    graph = f"[0:v]{untagged}[a];[1:v]{untagged}[b];[a][b]psnr"
-    log = ffmpeg("-i", path, "-i", source, f"-lavfi {graph} -an -f null -").stderr.decode()
-    return float(re.search(r"average:(\S+)", log)[1])
+    """Of the stored samples, whatever their tags would have a filter make of them."""
+    pixel = re.search(r"fmt:(\w+)", listing(source))[1]
+    sample, peak = ("u2", 1023) if "10" in pixel else ("u1", 255)
+    first = [ffmpeg("-i", file, "-frames:v 1 -f rawvideo -").stdout for file in (path, source)]
+    got, wanted = (np.frombuffer(data, sample)[: 64 * 48].astype(float) for data in first)
+    return 10 * np.log10(peak**2 / (np.mean((got - wanted) ** 2) + 0.01))
 
 
 @pytest.mark.parametrize(
@@ -98,11 +100,16 @@ def psnr(path, source):
         ("ts", "h264", "yuv420p", TAGGED),
         ("3gp", "h264", "yuv420p", "null"),
         ("mov", "dnxhr", "yuv422p", "null"),
-        ("mxf", "dnxhr", "yuv422p10le", TAGGED),
+        ("mxf", "dnxhr", "yuv422p", TAGGED),
         ("mkv", "dnxhr", "gbrp10le", "null"),
         ("mov", "prores", "yuva444p10le", TAGGED),
         ("mxf", "prores", "yuv422p10le", "null"),
         ("mkv", "prores", "yuv422p10le", TAGGED),
+        ("mp4", "h264", "yuv422p", "setfield=tff"),
+        ("mkv", "h264", "yuv422p", "setfield=bff"),
+        ("mov", "prores", "yuv422p10le", "setfield=tff"),
+        ("mxf", "prores", "yuv422p10le", "setfield=bff"),
+        ("mov", "dnxhr", "yuv422p", "setfield=tff"),
     ],
 )
 def test_both_routes_write_the_same(name, codec, pixel, filters, routes, monkeypatch, tmp_path):
@@ -116,7 +123,7 @@ def test_both_routes_write_the_same(name, codec, pixel, filters, routes, monkeyp
 )
 def test_late_uneven_video_is_timed_alike(name, codec, routes, monkeypatch, tmp_path):
     uneven = "-vf select=not(between(n\\,3\\,6)),setpts=PTS+0.2/TB -fps_mode passthrough"
-    pixel = "yuv422p10le"
+    pixel = "yuv422p" if codec == "dnxhr" else "yuv422p10le"
     inputs = pattern(0.6, size=SIZE), sweep(1)
     source = make(tmp_path / "in.mkv", *inputs, uneven, f"-pix_fmt {pixel} -c:v ffv1 -c:a flac")
     assert_alike(source, name, routes, monkeypatch, codec=codec)
@@ -134,6 +141,30 @@ def test_encoder_args_mean_the_same(codec, pixel, words, routes, monkeypatch, tm
     source = make(tmp_path / "in.y4m", pattern(0.4), f"-pix_fmt {pixel} -strict -1")
     words = tuple(shlex.split(words))
     assert_alike(source, "mov", routes, monkeypatch, codec=codec, encoder_args=words)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("mp4", "h264"), ("ts", "h264"), ("mkv", "prores"), ("mov", "dnxhr")]
+)
+def test_hdr10_metadata_is_written_alike(name, codec, routes, monkeypatch, tmp_path):
+    coding = f"-vf format=yuv444p10le,{TAGGED} -c:v libx264 -x264-params {HDR10}"
+    source = make(tmp_path / "in.mkv", pattern(0.12, size=SIZE), coding)
+    assert_alike(source, name, routes, monkeypatch, codec=codec)
+    said = listing(tmp_path / f"here.{name}")
+    assert "MaxCLL=1000" in said and "max_luminance=1000" in said
+
+
+def test_a_picture_that_dnxhr_cannot_code_is_an_error_and_no_crash(tmp_path):
+    noise = np.random.default_rng(0).choice([0, 1023], 640 * 368 * 3).astype("<u2")
+    (source := tmp_path / "a_640x368_25_yuv444p10le.yuv").write_bytes(noise.tobytes())
+    with pytest.raises(ClprocError, match="too noisy"):
+        copy(source, tmp_path / "out.mov", codec="dnxhr")
+
+
+def test_ffmpeg_reads_dnxhr_hqx_well(tmp_path):
+    source = make(tmp_path / "in.mkv", pattern(0.04, size=SIZE), "-pix_fmt yuv422p10le -c:v ffv1")
+    copy(source, tmp_path / "out.mov", codec="dnxhr")
+    assert psnr(tmp_path / "out.mov", source) > 50
 
 
 @pytest.mark.parametrize("name", ["out.mp4", "out.mkv"])

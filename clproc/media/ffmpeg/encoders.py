@@ -118,6 +118,9 @@ _FIELD_CODING = {
 # FFV1 cannot cut a thinner frame into slices, and only its first version does without them.
 _SMALLEST_SLICED = 16
 _SMALLEST_DNXHR = 256, 120
+# Each thread clears a table for every quantiser up to qmax: 270 MB for 2160p at ffmpeg's 1024.
+# The harshest noise needs 96 in HQ, and a picture that needs over 256 aborts the encoder.
+_DNXHR_QMAX, DNXHR_MOST_QMAX = {"dnxhr_hq": 128}, 256
 _DV_SIZES = ("720x480", "720x576", "960x720", "1280x1080", "1440x1080")
 _ANY_RAW = ("yuv420p", "yuv422p", "yuv444p", "gray", "rgb24", "rgba")
 
@@ -168,12 +171,14 @@ class Encoder:
                 return held
         return list(self.pixels)
 
-    def settings(self, video: VideoFormat) -> dict[str, str]:
-        """All but the rate control."""
+    def settings(self, video: VideoFormat, profile: str | None) -> dict[str, str]:
+        """All but the rate control. `profile` is the user's."""
         settings = dict(_SETTINGS.get(self.name, {}))
         if self.name != "gif":
             settings["pix_fmt"] = self.pixels[video.pixel]
-        if video.interlaced and self.name in _FIELD_CODING:
+        # Of its profiles only the oldest codes fields; DNxHR leaves their order to the container.
+        has_fields = self.name in _FIELD_CODING and (self.name != "dnxhd" or profile == "dnxhd")
+        if video.interlaced and has_fields:
             settings["flags"] = _FIELD_CODING[self.name]
         if self.name == "ffv1":
             is_thin = min(video.width, video.height) < _SMALLEST_SLICED
@@ -182,7 +187,8 @@ class Encoder:
             settings["profile"] = "3" if video.pixel.sub_x == 2 else "4"
         if self.name == "dnxhd":
             deep = "dnxhr_hqx" if video.pixel.sub_x == 2 else "dnxhr_444"
-            settings["profile"] = deep if video.pixel.depth > 8 else "dnxhr_hq"
+            settings["profile"] = profile or (deep if video.pixel.depth > 8 else "dnxhr_hq")
+            settings["qmax"] = str(_DNXHR_QMAX.get(settings["profile"], DNXHR_MOST_QMAX))
         return settings
 
     def rate_control(

@@ -6,7 +6,7 @@ from fractions import Fraction
 from clproc.media import fitting
 from clproc.media.destination import Times
 from clproc.media.ffmpeg.settings import Settings
-from clproc.video.format import VideoFormat
+from clproc.video.format import Mastering, VideoFormat
 
 _TAG_OPTIONS = {
     "matrix": "colorspace",
@@ -50,3 +50,11 @@ class Encoding:
 
 def stated_sar(video: VideoFormat) -> Fraction | None:
     return None if "sar" in video.guessed and video.sar == 1 else video.sar
+
+
+def coded_mastering(display: Mastering) -> list[int]:
+    """Green, blue, red, white, and the most and least luminance, in the units of ST 2086."""
+    red, green, blue, white = display.chromaticities
+    points = [min(round(value * 50_000), 0xFFFF) for value in (*green, *blue, *red, *white)]
+    lights = display.max_luminance, display.min_luminance
+    return points + [min(round(light * 10_000), 0x7FFFFFFF) for light in lights]

@@ -5,7 +5,9 @@ decoding time and its duration. NUT leaves both to be guessed, and Matroska the 
 """
 
 import struct
-from fractions import Fraction
+
+from clproc.media.ffmpeg.encoding import coded_mastering, stated_sar
+from clproc.video.format import VideoFormat
 
 MAX_TICKS = (1 << 31) - 1
 """The longest duration, and the longest wait from decoding to display."""
@@ -19,15 +21,18 @@ _HAS_OFFSET_DURATION_SIZE_FLAGS_AND_DELAY = 0xF01
 _KEY_FRAME, _OTHER_FRAME = 0x02000000, 0x01010000
 
 
-def header(
-    size: tuple[int, int], sar: Fraction | None, code: str, extradata: bytes, timescale: int
-) -> bytes:
+def header(video: VideoFormat, code: str, extradata: bytes, timescale: int) -> bytes:
     """`code` is the codec's four characters. Times are counted in 1/`timescale` seconds."""
+    size = video.width, video.height
     entry = struct.pack(">6xH16xHH14x32xHh", 1, *size, 24, -1)
     if extradata:
         entry += _box("glbl", extradata)
-    if sar:
+    if sar := stated_sar(video):
         entry += _box("pasp", struct.pack(">II", sar.numerator, sar.denominator))
+    if video.mastering:
+        entry += _box("mdcv", struct.pack(">8H2I", *coded_mastering(video.mastering)))
+    if video.light_level:
+        entry += _box("clli", struct.pack(">HH", *video.light_level))
     samples = _box("stsd", struct.pack(">4xI", 1), _box(code, entry))
     media = _box(
         "mdia",

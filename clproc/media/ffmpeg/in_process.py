@@ -1,12 +1,15 @@
 """Encodes with PyAV, so that only packets cross the pipe, where ffmpeg would write the same."""
 
+import errno
 import re
 from collections import deque
 from collections.abc import Generator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any, override
 
 import av
+import av.filter
 import numpy as np
 from av.codec.context import Flags, ThreadType
 
@@ -15,7 +18,8 @@ from clproc.media.descriptors import Buffers, Stopped
 from clproc.media.ffmpeg import fragments
 from clproc.media.ffmpeg.encoder import Feed
 from clproc.media.ffmpeg.encoder_args import Option
-from clproc.media.ffmpeg.encoding import Encoding, stated_sar
+from clproc.media.ffmpeg.encoders import DNXHR_MOST_QMAX
+from clproc.media.ffmpeg.encoding import Encoding, coded_mastering, stated_sar
 from clproc.media.streams import Planes, between
 from clproc.video.format import VideoFormat
 
@@ -50,9 +54,12 @@ _X264_TUNINGS = re.compile(
     r"([,+](fastdecode|zerolatency))*"
 )
 _X264_PROFILES = ("baseline", "main", "high")
+# Not HQX: PyAV's libavcodec scales it otherwise than ffmpeg 7 to 9, which read it 17 dB worse.
+_DNXHR_PROFILES = ("dnxhr_lb", "dnxhr_sq", "dnxhr_hq", "dnxhr_444")
 _FINEST_TIMESCALE = 1 << 21
 """In which a frame may still last a quarter of an hour."""
 _LAMBDA_A_QUANTISER = 118
+_FIELD_ORDERS = {"progressive": "progressive", "tff": "tb", "bff": "bt"}
 _FRAME_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
 
 
@@ -61,14 +68,12 @@ def suits(encoding: Encoding) -> bool:
     encoder, video, settings = encoding.encoder, encoding.video, encoding.settings
     if encoding.muxer not in _MUXERS.get(encoder, ()) or settings.filters:
         return False
-    # PyAV can give a frame neither a field order nor side data.
-    if video.interlaced or video.mastering or video.light_level:
-        return False
     options, others = _parted(encoding)
     return (
         encoding.tick.denominator <= _FINEST_TIMESCALE
         and settings.video["pix_fmt"] == video.pixel.name
         and all(_is_for_muxer(option.name, option.specifier) for option in others)
+        and (encoder != "dnxhd" or _dnxhr_takes(options))
         and (encoder != "libx264" or _x264_takes(options, video))
     )
 
@@ -90,11 +95,16 @@ def _is_for_muxer(name: str, specifier: str) -> bool:
     return bool(_MUXING_OPTIONS.fullmatch(name) or _OTHER_STREAMS.fullmatch(specifier))
 
 
+def _dnxhr_takes(options: Mapping[str, str]) -> bool:
+    cannot_abort = options["qmax"].isdecimal() and int(options["qmax"]) <= DNXHR_MOST_QMAX
+    return cannot_abort and options["profile"] in _DNXHR_PROFILES
+
+
 def _x264_takes(options: Mapping[str, str], video: VideoFormat) -> bool:
     if "profile" in options:
         is_lossy = re.fullmatch(r"[1-9][\d.]*", options.get("qp", options.get("crf", "1")))
-        is_plain = is_lossy and video.pixel.name == "yuv420p" and "x264opts" not in options
-        if not is_plain or options["profile"] not in _X264_PROFILES:
+        is_plain = is_lossy and video.pixel.name == "yuv420p" and not video.interlaced
+        if not is_plain or "x264opts" in options or options["profile"] not in _X264_PROFILES:
             return False
     return bool(
         _X264_PRESETS.fullmatch(options.get("preset", "medium"))
@@ -123,13 +133,10 @@ class Packets(Feed):
         context = _opened(encoding, options | encoding.tags)
         self._context: av.VideoCodecContext | None = context
         self._tags = {tag: getattr(context, tag) for tag in _FRAME_TAGS}
-        self._header = fragments.header(
-            (video.width, video.height),
-            stated_sar(video),
-            context.codec_tag if self.is_intra else "avc1",
-            context.extradata or b"",
-            tick.denominator,
-        )
+        self.field_order = _FIELD_ORDERS[video.field_order]
+        self._marker = _field_marker(video, tick) if video.interlaced else None
+        code = context.codec_tag if self.is_intra else "avc1"
+        self._header = fragments.header(video, code, context.extradata or b"", tick.denominator)
         self._copies: list[_Copy] = []
         self._sent = self._received = 0
         self._last: int | None = None
@@ -151,6 +158,9 @@ class Packets(Feed):
             copy = self._copy(planes)
         frame = copy.frame if copy else self._wrapped(planes)
         frame.pts = time
+        if self._marker:
+            self._marker.vpush(frame)
+            frame = self._marker.vpull()
         self._sent += 1
         if copy and self.is_intra:
             copy.busy_until = self._sent
@@ -182,8 +192,14 @@ class Packets(Feed):
                 yield from self._ready()
         except av.FFmpegError as error:
             raise ClprocError(
-                f"cannot write {self._name}: the encoder failed: {error.strerror}"
+                f"cannot write {self._name}: the encoder failed: {self._cause(error)}"
             ) from None
+
+    def _cause(self, error: av.FFmpegError) -> str:
+        """PyAV gives only a number, and DNxHR has one use for this one."""
+        if self._encoder().name == "dnxhd" and error.errno == errno.EINVAL:
+            return "a picture is too noisy for the bit rate of DNxHR; use --codec prores"
+        return str(error.strerror)
 
     def _encoder(self) -> av.VideoCodecContext:
         if (context := self._context) is None:
@@ -246,6 +262,31 @@ def _opened(encoding: Encoding, options: dict[str, str]) -> av.VideoCodecContext
     if quantiser := options.pop("q", None):  # The ffmpeg program's own option.
         context.qscale = True
         options["global_quality"] = str(int(float(quantiser) * _LAMBDA_A_QUANTISER))
+    if encoding.encoder == "libx264" and (light := _x264_hdr_metadata(video)):
+        options["x264-params"] = ":".join(filter(None, (light, options.get("x264-params"))))
     context.options = dict(options)
     context.open()
     return context
+
+
+def _x264_hdr_metadata(video: VideoFormat) -> str:
+    """ffmpeg would take it from a frame's side data, which PyAV cannot set."""
+    parameters = []
+    if video.mastering:
+        display = "mastering-display=G({},{})B({},{})R({},{})WP({},{})L({},{})"
+        parameters.append(display.format(*coded_mastering(video.mastering)))
+    if video.light_level:
+        parameters.append("cll={},{}".format(*video.light_level))
+    return ":".join(parameters)
+
+
+def _field_marker(video: VideoFormat, tick: Fraction) -> av.filter.Graph:
+    """Encoders take the field order from each frame, where only a filter can set it."""
+    graph = av.filter.Graph()
+    graph.threads = 1
+    source = graph.add_buffer(
+        width=video.width, height=video.height, format=video.pixel.name, time_base=tick
+    )
+    graph.link_nodes(source, graph.add("setfield", video.field_order), graph.add("buffersink"))
+    graph.configure()
+    return graph

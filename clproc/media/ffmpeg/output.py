@@ -78,7 +78,7 @@ class Encoded(TimedDestination):
             )
         if self.times == "constant" and self._has_tracks():
             self.start = "filled"
-        own = encoder.settings(video) | rate_control
+        own = encoder.settings(video, of_video.get("profile")) | rate_control
         if cause := self._reason_for_no_b_frames():
             own["bf"] = "0"
             if of_video.get("bf", "0") != "0":

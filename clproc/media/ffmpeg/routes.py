@@ -40,7 +40,7 @@ def _as_packets(encoding: Encoding) -> Route | None:
     # Muxers ask an intra codec's profile and depth, which ffmpeg learns by decoding a frame.
     probing = ["-probesize", "32"] if feed.is_intra else ["-nofind_stream_info"]
     timing = {"r": str(encoding.video.rate), "time_base": _ratio(encoding.tick)}
-    options = {"c": "copy", "field_order": "progressive"} | encoding.tags | timing
+    options = {"c": "copy", "field_order": feed.field_order} | encoding.tags | timing
     reading = ["-f", "mov", "-fflags", "+noparse+nofillin", *probing]
     return Route(feed, reading, as_words(options, "0"), feed.others)
 
