@@ -63,3 +63,11 @@ def test_an_animation_plays_as_often(name, option, count, output, tmp_path):
     assert invoke(["run", "-q", str(source), "-o", str(tmp_path / output)]) == 0
     assert plays(tmp_path / output) == count
     assert len(checksums(tmp_path / output)) == 5
+
+
+def test_dnxhr_says_that_it_loses_the_field_order(tmp_path):
+    source = make(
+        tmp_path / "in.y4m", pattern(0.08, size="256x120"), "-vf setfield=tff,format=yuv422p"
+    )
+    copied = copy(source, tmp_path / "out.mov", codec="dnxhr")
+    assert copied.frames == 2 and "--field-order tff" in copied.warnings[0]

@@ -183,7 +183,7 @@ def test_the_last_frame_keeps_its_own_length(name, routes, tmp_path):
 @pytest.mark.parametrize("matrix", ["ycgco", "ictcp", "bt2020c"])
 def test_a_matrix_that_swscale_lacks_is_written(matrix, is_raw, routes, tmp_path):
     source = make(tmp_path / "in.y4m", pattern(0.2))
-    words = ("-qp", "0", *("-vf", "null") * is_raw)
+    words = ("-qp", "0", *("-pix_fmt", "nv12") * is_raw)
     copy(source, output := tmp_path / "out.mp4", matrix=matrix, encoder_args=words)
     assert bool(routes) != is_raw
     assert f"{matrix}/" in ffmpeg("-i", output, check=False).stderr.decode()

@@ -164,6 +164,10 @@ class Encoder:
             return "at least {}x{}".format(*_SMALLEST_DNXHR)
         return None
 
+    def hides_fields(self, profile: str | None) -> bool:
+        """Whether its decoders say progressive, whatever the container says, as for DNxHR."""
+        return self.name == "dnxhd" and profile != "dnxhd"
+
     def pixels_of(self, profile: str | None) -> list[PixelFormat]:
         for profiles, names in _PROFILE_PIXELS.items():
             held = [pixel for pixel in self.pixels if re.fullmatch(names, pixel.name)]
@@ -176,9 +180,7 @@ class Encoder:
         settings = dict(_SETTINGS.get(self.name, {}))
         if self.name != "gif":
             settings["pix_fmt"] = self.pixels[video.pixel]
-        # Of its profiles only the oldest codes fields; DNxHR leaves their order to the container.
-        has_fields = self.name in _FIELD_CODING and (self.name != "dnxhd" or profile == "dnxhd")
-        if video.interlaced and has_fields:
+        if video.interlaced and self.name in _FIELD_CODING and not self.hides_fields(profile):
             settings["flags"] = _FIELD_CODING[self.name]
         if self.name == "ffv1":
             is_thin = min(video.width, video.height) < _SMALLEST_SLICED

@@ -38,7 +38,8 @@ class Encoded(TimedDestination):
         container = choosing.container_for(request)
         encoder = choosing.encoder_for(request, container)
         of_video = video_options(given)
-        video = choosing.format_for(request, container, encoder, of_video.get("profile"))
+        profile = of_video.get("profile")
+        video = choosing.format_for(request, container, encoder, profile)
         choosing.check_size(request, video, encoder)
         is_constant = encoder.needs_constant_rate and container.times != "none"
         super().__init__(request, video, "constant" if is_constant else container.times)
@@ -66,6 +67,8 @@ class Encoded(TimedDestination):
         else:
             dropped = source.extras(audio=request.options.audio != "none")
         unwritten = ALL_TAGS - container.tags - encoder.tags
+        if encoder.hides_fields(profile):
+            unwritten |= {"field_order"}
         if "hdr" in unwritten:
             dropped += fitting.hdr_metadata(video)
         fitting.warn_of_dropped(dropped, request.name, request.messages)
@@ -78,7 +81,7 @@ class Encoded(TimedDestination):
             )
         if self.times == "constant" and self._has_tracks():
             self.start = "filled"
-        own = encoder.settings(video, of_video.get("profile")) | rate_control
+        own = encoder.settings(video, profile) | rate_control
         if cause := self._reason_for_no_b_frames():
             own["bf"] = "0"
             if of_video.get("bf", "0") != "0":

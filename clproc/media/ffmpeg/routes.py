@@ -10,6 +10,9 @@ from clproc.media.ffmpeg.encoding import Encoding
 from clproc.media.ffmpeg.matroska import RawFrames
 from clproc.media.ffmpeg.settings import as_words
 
+# It will not even repack or scale a frame of another matrix, which is tagged after the filters.
+_SWSCALE_MATRICES = ("rgb", "bt709", "bt470bg", "smpte170m", "smpte240m", "fcc", "bt2020nc")
+
 
 @dataclass(frozen=True)
 class Route:
@@ -48,7 +51,11 @@ def _as_packets(encoding: Encoding) -> Route | None:
 def _raw(encoding: Encoding) -> Route:
     rate, tags, settings = encoding.video.rate, encoding.tags, encoding.settings
     # Where input and output are tagged alike, ffmpeg finds nothing to convert.
-    reading = ["-f", "matroska", "-nofind_stream_info", *as_words(tags, "0")]
+    read_as, last = dict(tags), ""
+    if tags.get("colorspace", "bt709") not in _SWSCALE_MATRICES:
+        matrix = read_as.pop("colorspace")
+        last = f"format={settings.video['pix_fmt']},setparams=colorspace={matrix}"
+    reading = ["-f", "matroska", "-nofind_stream_info", *as_words(read_as, "0")]
     if encoding.is_counted:
         reading += ["-r", str(rate)]
     if encoding.times == "constant":
@@ -56,7 +63,7 @@ def _raw(encoding: Encoding) -> Route:
     else:
         tick = 1 / rate if encoding.times == "none" else encoding.tick
         timing = {"fps_mode": "passthrough", "enc_time_base": _ratio(tick)}
-    graph = settings.graph(paletted=encoding.encoder == "gif")
+    graph = settings.graph(paletted=encoding.encoder == "gif", last=last)
     options = {"c": encoding.encoder, "filter": graph} | settings.video | tags | timing
     feed = RawFrames(encoding.video, encoding.tick)
     return Route(feed, reading, as_words(options, "0"), settings.others)
