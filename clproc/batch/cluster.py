@@ -4,7 +4,6 @@ import logging
 import math
 import os
 import time
-import uuid
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,14 +12,12 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from clproc import __version__
+from clproc.batch.cluster_worker import do_on_worker, stop_on_worker
 from clproc.batch.planning import Item
-from clproc.batch.resources import Resources
+from clproc.batch.protocol import Order, Outcome
 from clproc.batch.tally import Tally
-from clproc.batch.work import Outcome, Work
-from clproc.batch.worker import Order, do_on_worker, stop_on_worker
 from clproc.errors import ClprocError, UsageError
 from clproc.messages import Messages, printable
-from clproc.pipeline.report import Report
 
 _CONNECT_SECONDS = 10
 _STOP_SECONDS = 3
@@ -28,12 +25,9 @@ _RECOUNT_SECONDS = 1
 _PAUSE_WARNING_SECONDS, _LONGEST_PAUSE_SECONDS = 3, 20
 
 
-def run_on_cluster(
-    work: Work, items: Sequence[Item], resources: Resources, tally: Tally, messages: Messages
-) -> None:
-    folder = os.path.realpath(work.journal.folder) if work.journal else None
-    order = Order(uuid.uuid4().hex, __version__, work.template, folder, work.redo, resources)
-    client = _connect(str(resources.scheduler))
+def run_on_cluster(order: Order, items: Sequence[Item], tally: Tally, messages: Messages) -> None:
+    order = replace(order, folder=order.folder and os.path.realpath(order.folder))
+    client = _connect(str(order.resources.scheduler))
     dispatch = _Dispatch(client, order, items)
     try:
         dispatch.run(tally, messages)
@@ -53,13 +47,16 @@ class _Dispatch:
     def __init__(self, client: Any, order: Order, items: Sequence[Item]) -> None:
         self._client, self._order = client, order
         self._waiting = deque(items)
+        self._suspects: deque[Item] = deque()
+        """Dask blames every job on a worker that dies, so each gets a last try alone."""
+        self._is_retrying = False
         self._finished: SimpleQueue[Any] = SimpleQueue()
         self._moved = time.monotonic()
         self.running: dict[Any, Item] = {}
 
     def run(self, tally: Tally, messages: Messages) -> None:
         resources, threads, counted = self._order.resources, 0, -math.inf
-        while self._waiting or self.running:
+        while self._waiting or self.running or self._suspects:
             if time.monotonic() - counted > _RECOUNT_SECONDS:  # Workers come and go.
                 workers, counted = self._workers(), time.monotonic()
                 threads = sum(worker["nthreads"] for worker in workers.values())
@@ -69,12 +66,18 @@ class _Dispatch:
             # One job waits even so, which makes an adaptive cluster grow.
             while self._waiting and len(self.running) < (resources.jobs or threads or 1):
                 self._submit(self._waiting.popleft())
+            if self._suspects and not self.running:
+                self._is_retrying = True
+                self._submit(self._suspects.popleft())
             with suppress(Empty):
                 future = self._finished.get(timeout=0.2)
                 if future.status == "cancelled":
                     raise self._lost()
                 item, self._moved = self.running.pop(future), time.monotonic()
-                tally.add(item, _outcome(future, item))
+                if _was_killed(future) and not self._is_retrying:
+                    self._suspects.append(item)
+                else:
+                    tally.add(item, _outcome(future, item))
             tally.show_progress()
 
     def _workers(self) -> dict[str, Any]:
@@ -138,16 +141,20 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-def _outcome(future: Any, item: Item) -> Outcome:
+def _was_killed(future: Any) -> bool:
     from distributed import KilledWorker
 
+    return future.status == "error" and isinstance(future.exception(), KilledWorker)
+
+
+def _outcome(future: Any, item: Item) -> Outcome:
     try:
         outcome: Outcome = future.result()
     except Exception as error:
-        if isinstance(error, KilledWorker):
+        if _was_killed(future):
             text = "every worker that tried it died; see their logs, and their memory limit"
         else:
             text = f"a worker could not run it ({error}); check that it has clproc {__version__}"
-        return Outcome(Report("failed", item.input, item.output, error=printable(text)))
+        return Outcome.failure(item, printable(text))
     outcome.report.input, outcome.report.output = item.input, item.output
     return outcome

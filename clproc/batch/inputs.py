@@ -6,15 +6,19 @@ import re
 from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from clproc.batch.journal import Journal
 from clproc.errors import UsageError
-from clproc.media.names import VIDEO_EXTENSIONS, extension
+from clproc.media.names import RAW_EXTENSIONS, VIDEO_EXTENSIONS, extension
 from clproc.messages import Messages
+
+if TYPE_CHECKING:
+    from clproc.batch.journal import Journal
 
 _WILDCARD = re.compile(r"[*?[]")
 _QUOTED = re.compile(r"""(["'])(.*)\1""")
@@ -32,7 +36,9 @@ class Found:
 
 
 class Finder:
-    def __init__(self, include: Sequence[str], journal: Journal | None, messages: Messages) -> None:
+    def __init__(
+        self, include: Sequence[str], journal: "Journal | None", messages: Messages
+    ) -> None:
         """`journal` is the output folder's, if there is one."""
         self._include = [pattern.lower() for pattern in include]
         self._folder = os.path.join(os.path.realpath(journal.folder), "") if journal else None
@@ -143,6 +149,26 @@ class Finder:
     def _is_output(self, path: str) -> bool:
         place = self._place_in_folder(path)
         return self._journal is not None and place in self._journal
+
+
+def is_uncompressed(suffix: str) -> bool:
+    return suffix == ".y4m" or suffix in RAW_EXTENSIONS
+
+
+def likely_extension(argument: str) -> str | None:
+    """That of one video which the argument yields, found without a search for them all."""
+    names = [argument]
+    # A list in a pipe can be read only once.
+    if argument.startswith("@") and os.path.isfile(path := os.path.expanduser(argument[1:])):
+        with suppress(UsageError):
+            names = _read_list(path)
+    matches = (one for name in names for one in chain([name], glob.iglob(name, recursive=True)))
+    for match in matches:
+        inside = (file for _, _, files in os.walk(match) for file in files)
+        for suffix in map(extension, chain([match], inside)):
+            if suffix in VIDEO_EXTENSIONS:
+                return suffix
+    return None
 
 
 def _checked(path: str, place: str) -> Found:

@@ -1,4 +1,7 @@
-"""Runs a batch's jobs on this machine: several at once, on every GPU."""
+"""How many jobs and processes a batch has on this machine, and its jobs as threads of this one.
+
+The command reads `worker_count` before its heavy imports, so this module has none.
+"""
 
 import os
 import threading
@@ -6,47 +9,58 @@ from collections import deque
 from collections.abc import Sequence
 from functools import partial
 from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING
 
-from clproc.batch.memory import Budget
-from clproc.batch.planning import Item, is_uncompressed
-from clproc.batch.tally import Tally
-from clproc.batch.work import Outcome, Station, Work
-from clproc.device.choice import working_devices
-from clproc.device.context import Device
+from clproc.batch.inputs import is_uncompressed
 from clproc.media.names import extension
-from clproc.messages import Messages
-from clproc.pipeline.engine import Engine
-from clproc.pipeline.pace import SHORT_FILE_BYTES
+
+if TYPE_CHECKING:
+    from clproc.batch.planning import Item
+    from clproc.batch.protocol import Outcome
+    from clproc.batch.tally import Tally
+    from clproc.batch.work import Station, Work
 
 
-def open_stations(request: str, memory: int, messages: Messages) -> list[Station]:
-    budget = Budget(memory)
-    devices = working_devices(request, messages)
-    return [Station(Engine(Device(device), messages), budget) for device in devices]
-
-
-def default_jobs(items: Sequence[Item], stations: Sequence[Station]) -> int:
-    """Enough that one file's start and end hide behind the frames of others."""
+def _cores() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    cores = cores or 1
+    return cores or 1
+
+
+def worker_count(jobs: int | None, megabytes: int | None) -> int:
+    """From `--jobs` and `--memory`. Each worker has an interpreter's lock, and contexts, to itself.
+
+    A job that is larger than a worker's share of the memory runs beside other workers' jobs, so a
+    small budget is not divided.
+    """
+    most = min(_cores() // 8, 4)
+    return max(1, min(most, jobs or most, megabytes // 8000 if megabytes else most))
+
+
+def needs_worker(*suffixes: str) -> bool:
+    """Whether a job on files with these extensions runs a codec, which may crash."""
+    return not all(map(is_uncompressed, suffixes))
+
+
+def default_jobs(items: Sequence["Item"], devices: int, on_gpus: bool) -> int:
+    """Enough that one file's start and end hide behind the frames of others."""
+    cores = _cores()
     encodes = any(item.output and not is_uncompressed(extension(item.output)) for item in items)
-    if stations[0].engine.device.is_gpu and not encodes:
+    if on_gpus and not encodes:
         # The host is the limit: a file system writes one file on one core, and a short file
         # has a single thread.
-        are_short = all(
-            item.size <= SHORT_FILE_BYTES and is_uncompressed(extension(item.input))
-            for item in items
-        )
-        most = (
-            min(cores - 2, 10 * len(stations)) if are_short else min(cores // 2, 5 * len(stations))
-        )
-        return max(2 * len(stations), most)
+        most = min(cores // 2, 5 * devices)
+        if all(is_uncompressed(extension(item.input)) for item in items):
+            from clproc.pipeline.pace import SHORT_FILE_BYTES
+
+            if all(item.size <= SHORT_FILE_BYTES for item in items):
+                most = min(cores - 2, 10 * devices)
+        return max(2 * devices, most)
     # A CPU's kernels, and an encoder, each spread over several cores by themselves.
-    return max(2 * len(stations), min(cores // 4, 8))
+    return max(2 * devices, min(cores // 4, 8))
 
 
 def run_here(
-    work: Work, items: Sequence[Item], stations: Sequence[Station], jobs: int, tally: Tally
+    work: "Work", items: Sequence["Item"], stations: Sequence["Station"], jobs: int, tally: "Tally"
 ) -> None:
     waiting = deque(items)
     finished: SimpleQueue[tuple[Item, Outcome]] = SimpleQueue()
@@ -60,7 +74,7 @@ def run_here(
             finished.put((item, work.do(item, station, partial(tally.advance, item))))
 
     try:
-        for number in range(min(jobs, len(items))):
+        for number in range(jobs):
             station = stations[number % len(stations)]
             threading.Thread(target=serve, args=(station,), daemon=True).start()
         left = len(items)

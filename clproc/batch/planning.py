@@ -7,8 +7,9 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from clproc.batch.inputs import Found
+from clproc.batch.inputs import Found, is_uncompressed
 from clproc.batch.journal import Journal, State, refusal
+from clproc.batch.probing import Probe, Prober
 from clproc.batch.settings import settings_digest
 from clproc.errors import ClprocError, UsageError, describe
 from clproc.media.fitting import as_requested
@@ -19,7 +20,7 @@ from clproc.media.names import (
     parse_raw_name,
     renamed_for,
 )
-from clproc.media.opening import identity_of, open_source
+from clproc.media.opening import identity_of
 from clproc.media.options import OutputOptions
 from clproc.media.playlists import files_behind
 from clproc.media.sequences import numbered
@@ -60,6 +61,7 @@ class Planner:
         self._template, self._journal = template, journal
         self._suffix = ext and f".{ext}"
         self._formats: dict[object, VideoFormat] = {}
+        self._prober = Prober()
         if self._suffix and not _is_writable(self._suffix):
             raise UsageError(f"cannot write {self._suffix} files; try --ext mp4, mkv, mov or y4m")
         # A bad codec, table or still is one error, not one for every input.
@@ -76,9 +78,10 @@ class Planner:
         items: list[Item] = []
         claims: dict[str, tuple[str, str]] = {}
         stems = Counter(os.path.splitext(place)[0] for place in {found.place for found in inputs})
-        for found in inputs:
-            has_twin = stems[os.path.splitext(found.place)[0]] > 1
-            item, source = self._item(found, has_twin), os.path.realpath(found.path)
+        with closing(self._prober):
+            planned = [self._item(one, stems[os.path.splitext(one.place)[0]] > 1) for one in inputs]
+        for found, item in zip(inputs, planned, strict=True):
+            source = os.path.realpath(found.path)
             target = os.path.realpath(item.output) if item.output else source
             if item.output and (identity := identity_of(target)) in readers:
                 raise UsageError(
@@ -131,10 +134,9 @@ class Planner:
 
     def _output_format(self, input: str) -> VideoFormat:
         job, unheard = self._template, Messages()  # The job itself says all this again.
-        with closing(open_source(input, job.reading, unheard)) as source:
-            key = source.format, source.duration
+        key = source, duration = self._prober.answer(Probe(input, job.reading))
         if key not in self._formats:
-            picture = apply_chain(Picture.read(source.format), job.chain, source.duration, unheard)
+            picture = apply_chain(Picture.read(source), job.chain, duration, unheard)
             video = as_requested(picture.video, job.writing)
             self._formats[key] = replace(video, rate=job.writing.out_fps or video.rate)
         return self._formats[key]
@@ -142,10 +144,6 @@ class Planner:
 
 def _files_of(input: str) -> list[str]:
     return [input] if extension(input) in VIDEO_EXTENSIONS else files_behind(input)
-
-
-def is_uncompressed(suffix: str) -> bool:
-    return suffix == ".y4m" or suffix in RAW_EXTENSIONS
 
 
 def _check_encoders(writing: OutputOptions, suffix: str) -> None:

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from clproc.batch.memory import host_memory
-
 
 @dataclass(frozen=True)
 class Resources:
@@ -15,5 +13,7 @@ class Resources:
 
     def budget(self, limit: int | None = None) -> int:
         """In bytes, on the machine that asks. `limit` is that of a cluster's worker."""
+        from clproc.batch.memory import host_memory  # It brings PyOpenCL.
+
         wanted = self.memory * 10**6 if self.memory else host_memory() // 2
         return min(wanted, limit // 2) if limit else wanted

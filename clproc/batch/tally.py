@@ -3,15 +3,17 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from clproc.batch.planning import Item
-from clproc.batch.traces import BatchTrace
-from clproc.batch.work import Outcome
+from clproc.batch.protocol import Outcome
 from clproc.messages import Messages, frames_text, printable
-from clproc.pipeline.flow import Progress
 from clproc.pipeline.profile import START, Profile
 from clproc.pipeline.report import SCHEMA, Report
+
+if TYPE_CHECKING:
+    from clproc.batch.traces import BatchTrace
+    from clproc.pipeline.flow import Progress
 
 _MOST_KINDS = 6
 
@@ -41,7 +43,7 @@ class Tally:
         self.counts: Counter[str] = Counter()
         self.profile: Profile | None = None
 
-    def begin(self, due: Sequence[Item], progress: Progress, trace: BatchTrace | None) -> None:
+    def begin(self, due: Sequence[Item], progress: "Progress", trace: "BatchTrace | None") -> None:
         """Progress counts input bytes: they are known beforehand, and files differ in length."""
         self._progress, self._trace = progress, trace
         self._read, self._to_read = 0, sum(item.size for item in due)

@@ -1,4 +1,4 @@
-"""Does one file of a batch. This machine's threads and a cluster's workers both call it."""
+"""Does one file of a batch. The command's threads and both kinds of worker call it."""
 
 import os
 import sys
@@ -9,41 +9,41 @@ from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import override
+from typing import Self, override
 
-from clproc.batch.fingerprint import fingerprint, input_fingerprint
+from clproc.batch.fingerprint import Fingerprint, fingerprint, input_fingerprint
+from clproc.batch.inputs import is_uncompressed
 from clproc.batch.journal import Journal, Record, State, refusal
 from clproc.batch.memory import Budget, codec_bytes, device_bytes
-from clproc.batch.planning import Item, is_uncompressed
+from clproc.batch.planning import Item
+from clproc.batch.protocol import Order, Outcome
+from clproc.batch.resources import Resources
 from clproc.batch.settings import settings_digest
 from clproc.batch.stopping import End, Stopper
+from clproc.device.choice import working_devices
+from clproc.device.context import Device
 from clproc.errors import describe
 from clproc.media.atomic import write_error
 from clproc.media.names import extension
 from clproc.media.supervision import Supervisor, supervisor
-from clproc.messages import Level, Messages
+from clproc.messages import Messages
 from clproc.pipeline.engine import Engine
 from clproc.pipeline.flow import Progress
 from clproc.pipeline.job import Job
 from clproc.pipeline.report import Report
 from clproc.pipeline.run import Prepared, run_job
 
-
-@dataclass
-class Outcome:
-    report: Report
-    said: list[tuple[Level, str]] = field(default_factory=list)
-    trace: str | None = None
-    """The job's timeline, in the Trace Event format."""
-    started: float = field(default_factory=time.time)
+type Announce = Callable[[Outcome, Fingerprint], None]
+"""Takes a job's outcome and its output, just before that has its name."""
 
 
 class Station:
     """A device, and the memory that the jobs on it share."""
 
-    def __init__(self, engine: Engine, host: Budget) -> None:
+    def __init__(self, engine: Engine, host: Budget, shares: int = 1) -> None:
+        """`shares` is the number of processes that use the device."""
         self.engine = engine
-        self._host, self._device = host, Budget(engine.device.memory_bytes // 2)
+        self._host, self._device = host, Budget(engine.device.memory_bytes // 2 // shares)
 
     @contextmanager
     def admitting(self, prepared: Prepared, job: Job) -> Iterator[None]:
@@ -53,6 +53,17 @@ class Station:
             yield
 
 
+def open_stations(resources: Resources, messages: Messages, shares: int = 1) -> list[Station]:
+    budget = Budget(resources.budget() // shares)
+    devices = working_devices(resources.device, messages)
+    return [Station(Engine(Device(device), messages), budget, shares) for device in devices]
+
+
+def show_traceback(error: Exception) -> None:
+    if os.environ.get("CLPROC_TRACEBACK"):
+        sys.excepthook(type(error), error, error.__traceback__)
+
+
 @dataclass
 class Work:
     """What the jobs of one batch share within a process."""
@@ -60,9 +71,22 @@ class Work:
     template: Job
     journal: Journal | None
     redo: bool
+    scratch: str | None = None
+    """Where the jobs' timelines are written, if not in the system's temp folder."""
     stopper: Stopper = field(default_factory=Stopper)
 
-    def do(self, item: Item, station: Station, progress: Progress | None = None) -> Outcome:
+    @classmethod
+    def ordered(cls, order: Order, scratch: str | None = None) -> Self:
+        journal = Journal(order.folder) if order.folder else None
+        return cls(order.template, journal, order.redo, scratch)
+
+    def do(
+        self,
+        item: Item,
+        station: Station,
+        progress: Progress | None = None,
+        announce: Announce | None = None,
+    ) -> Outcome:
         """Whatever goes wrong is in the outcome's report."""
         outcome = Outcome(Report("failed", item.input, item.output))
         messages = Messages(lambda level, text: outcome.said.append((level, text)))
@@ -74,13 +98,22 @@ class Work:
             if progress:
                 progress(done, total)
 
+        def on_publish(output: Fingerprint) -> None:
+            if announce:
+                seconds, device = time.time() - outcome.started, station.engine.device.name
+                report = replace(outcome.report, status="ok", seconds=seconds, device=device)
+                report.warnings = messages.warnings
+                announce(replace(outcome, report=report), output)
+
         try:
             with ExitStack() as stack:
                 on_stop = stack.enter_context(self.stopper.watching())
                 if job.trace:
-                    scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="clproc-"))
-                    job = replace(job, trace=os.path.join(scratch, "trace.json"))
-                watch = _Watch(self, job, item.place, on_stop, messages)
+                    scratch = tempfile.TemporaryDirectory(prefix="clproc-", dir=self.scratch)
+                    job = replace(
+                        job, trace=os.path.join(stack.enter_context(scratch), "trace.json")
+                    )
+                watch = _Watch(self, job, item.place, on_stop, on_publish, messages)
                 if watch.finds_current():
                     return Outcome(Report("skipped", item.input, item.output))
                 context = copy_context()
@@ -88,8 +121,7 @@ class Work:
                 outcome.report = context.run(self._run, job, station, messages, advance)
                 outcome.trace = Path(job.trace).read_text(encoding="utf-8") if job.trace else None
         except Exception as error:
-            if os.environ.get("CLPROC_TRACEBACK"):
-                sys.excepthook(type(error), error, error.__traceback__)
+            show_traceback(error)
             outcome.report.error = describe(error)
             outcome.report.seconds = time.time() - outcome.started
             outcome.report.device = station.engine.device.name
@@ -123,10 +155,11 @@ class _Watch(Supervisor):
         job: Job,
         place: str | None,
         on_stop: Callable[[End], None],
+        on_publish: Callable[[Fingerprint], None],
         messages: Messages,
     ) -> None:
         self._work, self._job, self._place, self._on_stop = work, job, place, on_stop
-        self._messages = messages
+        self._on_publish, self._messages = on_publish, messages
         if place is not None:
             # Taken first, so that what changes while the job runs is done again next time.
             self._settings, self._input = settings_digest(job), input_fingerprint(job.input)
@@ -158,4 +191,5 @@ class _Watch(Supervisor):
         sources = self._work.journal.sources(self._job.input)
         record = Record(self._place, *sources, self._settings, self._input, output)
         with self._work.journal.recording(record, temp, self._job.overwrite, self._messages):
+            self._on_publish(output)
             yield

@@ -1,135 +1,69 @@
-"""What runs in a Dask worker's process."""
+"""A worker process's life: its start, its pipes, its heartbeat and its end."""
 
+import atexit
 import ctypes
 import gc
-import math
 import os
+import pickle
+import signal
+import sys
 import threading
-from collections import OrderedDict
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Any
+from contextlib import suppress
+from typing import NoReturn
 
-from clproc import __version__
-from clproc.batch.journal import Journal
-from clproc.batch.memory import Budget
-from clproc.batch.planning import Item
-from clproc.batch.resources import Resources
-from clproc.batch.work import Outcome, Station, Work
-from clproc.errors import ClprocError, describe
-from clproc.messages import Messages
-from clproc.pipeline.engine import Engine
-from clproc.pipeline.job import Job
-from clproc.pipeline.report import Report
+from clproc.device.unlocked import loading_drivers
 
-_KEPT_BATCHES = 16
-# Of the memory at which Dask pauses a worker.
-_CROWDED = 0.9
+_BEAT_SECONDS = 0.25
+_PR_SET_PDEATHSIG = 1
 
 
-@dataclass(frozen=True)
-class Order:
-    """What a worker must know of a batch."""
+class Link:
+    """The pipes to the command. Any thread may send."""
 
-    id: str
-    version: str
-    template: Job
-    folder: str | None
-    redo: bool
-    resources: Resources
+    def __init__(self, reader: int, writer: int) -> None:
+        for descriptor in (reader, writer):
+            os.set_inheritable(descriptor, False)
+        self._reader, self._writer = os.fdopen(reader, "rb"), os.fdopen(writer, "wb")
+        self._sending = threading.Lock()
+        self.progress: dict[int, tuple[int, int | None]] = {}
+        """Each running job's frames so far and in all. A copy of it is the heartbeat."""
 
+    def messages(self) -> Iterator[object]:
+        with suppress(EOFError):
+            while True:
+                yield pickle.load(self._reader)
 
-class _WorkerState:
-    """Lasts as long as the worker's process, and keeps its context warm while there is room."""
+    def send(self, message: object) -> None:
+        data = pickle.dumps(message)
+        with self._sending, suppress(BrokenPipeError):  # `messages` ends too.
+            self._writer.write(data)
+            self._writer.flush()
 
-    def __init__(self) -> None:
-        self._lock, self._opening = threading.Lock(), threading.Lock()
-        self._engines: dict[str, Engine] = {}
-        self._stations: dict[tuple[str, int | None], Station] = {}
-        self._running = 0
-        self._batches: OrderedDict[str, Work] = OrderedDict()
-
-    def work(self, order: Order) -> Work:
-        with self._lock:
-            if order.id not in self._batches:
-                journal = Journal(order.folder) if order.folder else None
-                self._batches[order.id] = Work(order.template, journal, order.redo)
-                if len(self._batches) > _KEPT_BATCHES:
-                    self._batches.popitem(last=False)
-            self._batches.move_to_end(order.id)
-            return self._batches[order.id]
-
-    def station(self, order: Order, messages: Messages) -> Station:
-        request = os.environ.get("CLPROC_DEVICE") or order.resources.device
-        with self._opening:
-            if (key := (request, order.resources.memory)) not in self._stations:
-                engine = self._engines.setdefault(request, Engine(request, messages))
-                budget = order.resources.budget(_dask().memory_manager.memory_limit)
-                self._stations[key] = Station(engine, Budget(budget))
-            return self._stations[key]
-
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """Surrounds a job. Dask starts none on a crowded worker, so the last one must make room."""
-        with self._opening:
-            self._running += 1
-        try:
-            yield
-        finally:
-            with self._opening:
-                self._running -= 1
-                if not self._running and _is_crowded():
-                    self._release()
-
-    def _release(self) -> None:
-        """PoCL keeps its compiler's 300 MB for as long as a context lives."""
-        self._stations.clear()
-        self._engines.clear()
-        gc.collect()
-        if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc would keep them too.
-            trim(0)
+    def beat(self) -> NoReturn:
+        while True:
+            time.sleep(_BEAT_SECONDS)
+            self.send(self.progress.copy())
 
 
-def _dask() -> Any:
-    from distributed import get_worker
+def main(reader: int, writer: int, gc_threshold: int, uses_devices: int) -> NoReturn:
+    """The command's other start-up settings come with its environment."""
+    gc.set_threshold(gc_threshold)
+    if sys.platform == "linux":  # A frozen worker would not see its pipe end.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    if uses_devices:
+        loading_drivers()
+    link = Link(reader, writer)
+    threading.Thread(target=link.beat, daemon=True).start()
 
-    return get_worker()
+    from clproc.batch.serving import Server
 
-
-def _is_crowded() -> bool:
-    manager = _dask().memory_manager
-    pause_at = (manager.memory_limit or math.inf) * (manager.memory_pause_fraction or 1)
-    return bool(_dask().monitor.get_process_memory() > _CROWDED * pause_at)
-
-
-_worker = _WorkerState()
-
-
-def do_on_worker(order: Order, item: Item) -> Outcome:
-    """Errors travel as text: a traceback that does not unpickle leaves Dask's client waiting."""
+    is_idle = False
     try:
-        with _worker.running():
-            return _do(order, item)
+        is_idle = Server(link.send, link.progress).serve(link.messages())
     except Exception as error:
-        return Outcome(Report("failed", item.input, item.output, error=describe(error)))
-
-
-def _do(order: Order, item: Item) -> Outcome:
-    if order.version != __version__:
-        raise ClprocError(
-            f"a worker has clproc {__version__}, and this is {order.version}; install the same"
-        )
-    if not os.path.exists(item.input) or (order.folder and not os.path.isdir(order.folder)):
-        raise ClprocError(
-            f"the worker on {os.uname().nodename} cannot see {item.input} or the output folder; "
-            "mount the storage at the same path on every machine"
-        )
-    opening = Messages()
-    outcome = _worker.work(order).do(item, _worker.station(order, opening))
-    outcome.said += [("warning", text) for text in opening.warnings]
-    return outcome
-
-
-def stop_on_worker(order: Order) -> None:
-    _worker.work(order).stopper.stop()
+        sys.excepthook(type(error), error, error.__traceback__)
+    # The interpreter's teardown is slow, and would pull the drivers from under stuck threads.
+    atexit._run_exitfuncs()
+    os._exit(0 if is_idle else 1)  # After a failure, the command looks for processes left behind.

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -20,9 +20,10 @@ from clproc.media.options import InputOptions
 from clproc.messages import printable
 
 if TYPE_CHECKING:
+    from clproc.batch.journal import Journal
     from clproc.batch.planning import Item
-    from clproc.batch.resources import Resources
-    from clproc.batch.work import Work
+    from clproc.batch.processes import Workers
+    from clproc.batch.protocol import Order
     from clproc.pipeline.job import Tuning
 
 _MAX_JOBS = 4096
@@ -38,6 +39,33 @@ _resource_options = option_group(
     ),
     click.Option(["--scheduler"], metavar="ADDRESS", help="Run on this Dask cluster."),
 )
+
+
+def _start_ahead(device: str) -> tuple[str, "Workers"]:
+    """Whichever process is likely to do the work starts on its drivers before the heavy imports."""
+    from clproc.batch.inputs import likely_extension
+    from clproc.batch.local import needs_worker, worker_count
+    from clproc.batch.processes import Workers
+
+    context = click.get_current_context()
+    given, workers = context.params, context.with_resource(closing(Workers()))
+    if given["dry_run"] or given["scheduler"]:
+        return device, workers
+    ext = given["ext"] or ("mkv" if given["lossless"] else None)
+    suffixes = [likely_extension(given["inputs"][0]), ext and f".{ext.lower()}"]
+    if needs_worker(*filter(None, suffixes)) and not given["explain"]:
+        workers.start_ahead(worker_count(given["jobs"], given["memory"]))
+    else:
+        from clproc.device.unlocked import loading_drivers
+
+        loading_drivers()
+    return device, workers
+
+
+# The other commands' `--device`, which would load the drivers in this process.
+_device_flag = click.command("device")(options.device_option(lambda: None)).params[0]
+assert isinstance(_device_flag, click.Option)
+_device_option = option_group("The device", "started", _start_ahead, _device_flag)
 
 
 @click.command(cls=Command)
@@ -61,7 +89,7 @@ _resource_options = option_group(
 @options.input_options
 @options.output_options
 @_resource_options
-@options.device_option
+@_device_option
 @options.tuning_options
 @options.reporting_options
 @options.console_options
@@ -79,7 +107,7 @@ def batch(
     reading: InputOptions,
     output_flags: Settings,
     where: dict[str, Any],
-    device: str,
+    started: tuple[str, "Workers"],
     tuning: "Tuning",
     reporting: options.Reporting,
     console: Console,
@@ -96,11 +124,12 @@ def batch(
     from clproc.batch.inputs import Finder
     from clproc.batch.journal import Journal
     from clproc.batch.planning import Planner
+    from clproc.batch.protocol import Order
     from clproc.batch.resources import Resources
     from clproc.batch.running import explanations
-    from clproc.batch.work import Work
     from clproc.pipeline.job import Job
 
+    device, workers = started
     recipe = chain.read()
     writing = recipe.writing(output_flags)
     timing = reporting.profile, reporting.trace
@@ -127,8 +156,8 @@ def batch(
         check_report_files(
             reporting, overwrite, read, written + ([journal.path] if journal else [])
         )
-        work, resources = Work(template, journal, redo), Resources(device, **where)
-        _run(work, items, finder.left_out, resources, reporting, console)
+        order = Order(template, folder or None, redo, Resources(device, **where))
+        _run(order, journal, items, finder.left_out, workers, reporting, console)
     if any(item.problem for item in items):
         raise click.exceptions.Exit(1)
 
@@ -169,21 +198,22 @@ def _list_work(items: Sequence["Item"], redo: bool, console: Console) -> None:
 
 
 def _run(
-    work: "Work",
+    order: "Order",
+    journal: "Journal | None",
     items: Sequence["Item"],
     left_out: Counter[str],
-    resources: "Resources",
+    workers: "Workers",
     reporting: options.Reporting,
     console: Console,
 ) -> None:
     from clproc.batch.running import run_batch
     from clproc.batch.tally import Tally
 
-    messages, overwrite = console.messages(), work.template.overwrite
+    messages, overwrite = console.messages(), order.template.overwrite
     tally = Tally(items, left_out, messages, console.error, keep=reporting.report is not None)
     try:
         with console.progress(tally.progress_unit) as progress:
-            run_batch(work, items, resources, tally, progress, messages, reporting.since)
+            run_batch(order, journal, items, workers, tally, progress, messages, reporting.since)
     except BaseException as error:
         messages.note(tally.summary())
         if reporting.report is not None:

@@ -8,8 +8,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 ENVIRONMENT = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
 def put(name, data):
@@ -28,6 +31,21 @@ def clip(name, frames=3, size=(32, 16), seed=None):
 
 def clips(*stems, **options):
     return [clip(f"in/{stem}.y4m", **options) for stem in stems]
+
+
+def encoded_clips(*stems):
+    return [put(f"in/{stem}.mp4", (ROOT / "samples/clip.mp4").read_bytes()) for stem in stems]
+
+
+def on_opening(stem, action):
+    """Source that does this whenever its process opens that input."""
+    return f"""
+import sys
+def hook(event, arguments):
+    if event == "open" and "in/{stem}" in str(arguments[0]):
+        {action}
+sys.addaudithook(hook)
+"""
 
 
 def listing(folder="out"):
@@ -59,6 +77,13 @@ def wait_for(condition, process=None, seconds=30):
         assert not late
         time.sleep(0.005)
     return result
+
+
+def is_alive(pid):
+    """A zombie is not: in a container, nothing may ever reap an orphan."""
+    with suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] not in "ZX"
+    return False
 
 
 def children(pid):

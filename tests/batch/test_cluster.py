@@ -13,7 +13,16 @@ import pytest
 
 from clproc.batch import cluster as cluster_module
 from clproc.batch.resources import Resources
-from tests.batch.files import ENVIRONMENT, clips, contents, listing, put, start, wait_for
+from tests.batch.files import (
+    ENVIRONMENT,
+    clips,
+    contents,
+    listing,
+    on_opening,
+    put,
+    start,
+    wait_for,
+)
 
 distributed = pytest.importorskip("distributed")
 
@@ -120,6 +129,23 @@ def test_a_cluster_through_a_dead_worker_an_interruption_and_a_dead_scheduler(ba
         scheduler.kill()
         _, said = process.communicate(timeout=30)
     assert process.returncode == 1 and "lost the scheduler" in said and "Traceback" not in said
+
+
+def test_a_file_that_kills_workers_fails_without_those_beside_it(batch, tmp_path):
+    clips("a", "bad", "c")
+    # `a` is still running when the first worker dies, which is all that the scheduler allows.
+    source = on_opening("bad", "time.sleep(0.5); Path('died').touch(); os.kill(os.getpid(), 9)")
+    source += on_opening("a", "time.sleep(0 if Path('died').exists() else 100)")
+    put("site/sitecustomize.py", f"import os, time; from pathlib import Path{source}".encode())
+    environment = {
+        "PYTHONPATH": f"{tmp_path / 'site'}{os.pathsep}{ENVIRONMENT['PYTHONPATH']}",
+        "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "0",
+    }
+    options = "--nanny", "--nthreads", "2"
+    with running_cluster(tmp_path, 1, *options, **environment) as (address, *_):
+        names = batch(f"in -o out --scheduler {address}", 1)
+    assert names == {"ok": ["a", "c"], "failed": ["bad"]} and listing() == ["a.y4m", "c.y4m"]
+    assert "every worker that tried it died" in batch.err
 
 
 def test_a_worker_that_compiling_brings_near_its_memory_limit_goes_on(tmp_path):

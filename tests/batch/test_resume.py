@@ -1,6 +1,5 @@
 """A second run does exactly what the first left undone, and keeps what is not its own."""
 
-import fcntl
 import json
 import os
 import pkgutil
@@ -176,22 +175,22 @@ def test_an_encoded_output_is_read_whole_before_it_is_replaced(batch):
     assert "replaced or edited" in batch.err and contents() == edited
 
 
-def test_no_file_with_data_is_locked(batch, monkeypatch):
+def test_no_file_with_data_is_locked(batch, in_workers):
     """SMB's locks are mandatory, and would close it to ffmpeg and to clproc's other descriptors."""
-    locked, flock = [], fcntl.flock
+    in_workers("""
+import atexit, fcntl
+locked, flock = [], fcntl.flock
 
-    def noted(file, operation):
-        locked.append(os.dup(file if isinstance(file, int) else file.fileno()))
-        flock(file, operation)
-        flock(file, fcntl.LOCK_UN)  # The copy would hold it for ever.
+def noted(file, operation):
+    locked.append(os.dup(file if isinstance(file, int) else file.fileno()))
+    flock(file, operation)
+    flock(file, fcntl.LOCK_UN)  # The copy would hold it for ever.
 
-    monkeypatch.setattr(fcntl, "flock", noted)
+fcntl.flock = noted
+atexit.register(lambda: print([os.fstat(one).st_size for one in locked], flush=True))""")
     clips("a")
     batch("in -o out --ext mkv")
-    sizes = [os.fstat(descriptor).st_size for descriptor in locked]
-    for descriptor in locked:
-        os.close(descriptor)
-    assert sizes == [0] * 3  # the output's, the journal's and the report's
+    assert batch.out == "[0, 0]\n"  # the output's and the journal's
 
 
 def test_a_record_is_on_the_disk_before_its_output_has_its_name(batch, monkeypatch):

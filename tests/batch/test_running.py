@@ -1,17 +1,15 @@
 """Batches on this machine: results, failures, stopping, and what they hold on to."""
 
-import gc
 import json
 import os
 import signal
-import sys
 import threading
 import time
 from pathlib import Path
 
 import pytest
 
-from clproc.batch import local, work
+from clproc.batch import dispatch, work
 from clproc.batch.memory import Budget
 from clproc.cli.main import invoke
 from clproc.device.context import Device
@@ -25,14 +23,16 @@ from tests.batch.files import (
     clip,
     clips,
     contents,
+    encoded_clips,
     listing,
+    on_linux,
+    on_opening,
     put,
     start,
     wait_for,
 )
 
 GRADE = f"-e procamp:contrast=1.1 -e lut3d:{ROOT}/samples/warm.cube -e unsharp"
-on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
 def calls_of(monkeypatch, owner, name):
@@ -87,7 +87,7 @@ def test_a_bad_file_fails_alone(batch):
 
 
 def test_encoded_files_resume(batch):
-    put("in/a.mp4", (ROOT / "samples/clip.mp4").read_bytes())
+    encoded_clips("a")
     assert batch("in -o out --frames 5") == {"ok": ["a"]}
     assert batch.report["jobs"][0]["frames"] == 5
     os.utime("out/a.mp4", (0, 5))
@@ -160,12 +160,36 @@ def test_small_jobs_do_not_starve_a_large_one():
 
 
 def test_every_device_gets_work(batch, monkeypatch):
-    devices, do, used = local.working_devices, work.Work.do, set()
-    monkeypatch.setattr(local, "working_devices", lambda *a: devices(*a)[:1] * 2)
+    devices, do, used = work.working_devices, work.Work.do, set()
+    monkeypatch.setattr(work, "working_devices", lambda *a: devices(*a)[:1] * 2)
     monkeypatch.setattr(work.Work, "do", lambda *a: used.add(a[2].engine.device) or do(*a))
     clips(*"abcdefgh")
     batch("in -o out")
     assert len(used) == 2 and len(listing()) == 8
+
+
+def test_workers_divide_the_jobs_and_the_memory_and_use_every_device(
+    batch, in_workers, monkeypatch
+):
+    in_workers("""
+from clproc.batch import work
+devices, do = work.working_devices, work.Work.do
+work.working_devices = lambda *a: devices(*a)[:1] * 2
+
+def noted(self, item, station, *rest):
+    Path(f"jobs/{os.getpid()} {id(station)} {station._host._size}").touch()
+    deadline = time.monotonic() + 30
+    while len(os.listdir("jobs")) < 4 and time.monotonic() < deadline:
+        time.sleep(0.01)
+    return do(self, item, station, *rest)
+
+work.Work.do = noted""")
+    monkeypatch.setattr(dispatch, "worker_count", lambda *_: 2)
+    os.mkdir("jobs")
+    encoded_clips(*"abcd")
+    assert batch("in --discard --frames 1 --jobs 4 --memory 1000") == {"ok": list("abcd")}
+    pids, _, budgets = zip(*map(str.split, listing("jobs")), strict=True)
+    assert len(set(pids)) == 2 and budgets == ("500000000",) * 4
 
 
 @on_linux
@@ -174,8 +198,7 @@ def test_every_device_gets_work(batch, monkeypatch):
     [(signal.SIGINT, "nothing"), (signal.SIGTERM, "codecs"), (signal.SIGINT, "probe")],
 )
 def test_a_signal_leaves_no_file_and_no_process(number, blocked):
-    for name in "abc":
-        put(f"in/{name}.mp4", (ROOT / "samples/clip.mp4").read_bytes())
+    encoded_clips(*"abc")
     environment = dict(ENVIRONMENT)
     if blocked == "probe":
         put("hang", b"#!/bin/sh\ntouch probing\nexec sleep 100\n").chmod(0o755)
@@ -187,12 +210,13 @@ def test_a_signal_leaves_no_file_and_no_process(number, blocked):
             lambda: os.path.exists("probing") or len(list(Path().glob("out/.*.mp4"))) == 2, process
         )
         time.sleep(0.2)
-        ffmpegs = children(process.pid)
+        workers = children(process.pid)
+        ffmpegs = [pid for worker in workers for pid in children(worker)]
         for pid in ffmpegs if blocked == "codecs" else ():
             os.kill(pid, signal.SIGSTOP)
         process.send_signal(number)
         assert process.wait(timeout=5) == 130
-    assert ffmpegs and not any(os.path.exists(f"/proc/{pid}") for pid in ffmpegs)
+    assert ffmpegs and not any(os.path.exists(f"/proc/{pid}") for pid in workers + ffmpegs)
     assert not listing()
     jobs = json.loads(Path("r.json").read_text())["jobs"]
     assert [job["error"] for job in jobs] == ["interrupted"] * 3
@@ -220,7 +244,7 @@ def test_files_that_fail_in_the_middle_hand_their_frames_on(batch, monkeypatch):
 
 
 @on_linux
-def test_a_thousand_files_take_no_more_than_a_few(batch, monkeypatch):
+def test_a_thousand_files_take_no_more_than_a_few(batch, in_workers):
     for number in range(1000):
         path = clip(f"in/{number:04}.y4m", size=(128 + 2 * (number % 11), 96), seed=1)
         data = path.read_bytes()
@@ -232,20 +256,12 @@ def test_a_thousand_files_take_no_more_than_a_few(batch, monkeypatch):
         elif number % 100 == 9:
             path.write_bytes(b"junk")
             path.rename(path.with_suffix(".mp4"))
-    samples, do = {}, work.Work.do
-
-    def sampling(self, item, *rest):
-        if (stem := Path(item.input).stem) in ("0200", "0992"):
-            resident = int(Path("/proc/self/statm").read_text().split()[1]) * 4096
-            counts = (len(os.listdir(f"/proc/self/{kind}")) for kind in ("task", "fd"))
-            samples[stem] = (resident, *counts)
-        return do(self, item, *rest)
-
-    monkeypatch.setattr(work.Work, "do", sampling)
-    gc.collect()
+    sample = """Path(Path(arguments[0]).stem).write_text(" ".join([
+            Path("/proc/self/statm").read_text().split()[1],
+            *(str(len(os.listdir(f"/proc/self/{kind}"))) for kind in ("task", "fd"))]))"""
+    in_workers(on_opening("0", f"if Path(arguments[0]).stem in ('0200', '0992'): {sample}"))
     names = batch(f"in -o out --jobs 1 --depth 1 -q {GRADE}", 1)
     assert (len(names["ok"]), len(names["failed"]), len(listing())) == (790, 210, 790)
-    memory, threads, descriptors = (
-        late - early for early, late in zip(*samples.values(), strict=True)
-    )
-    assert memory < 8e6 and threads <= 1 and descriptors <= 0, samples
+    samples = [[*map(int, Path(stem).read_text().split())] for stem in ("0200", "0992")]
+    pages, threads, descriptors = (late - early for early, late in zip(*samples, strict=True))
+    assert pages * 4096 < 8e6 and threads <= 1 and descriptors <= 0, samples
