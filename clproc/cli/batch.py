@@ -45,20 +45,23 @@ def _start_ahead(device: str) -> tuple[str, "Workers"]:
     """Whichever process is likely to do the work starts on its drivers before the heavy imports."""
     from clproc.batch.inputs import likely_extension
     from clproc.batch.local import needs_worker, worker_count
+
+    context, count = click.get_current_context(), 0
+    given = context.params
+    if not given["dry_run"] and not given["scheduler"]:
+        ext = given["ext"] or ("mkv" if given["lossless"] else None)
+        suffixes = [likely_extension(given["inputs"][0]), ext and f".{ext.lower()}"]
+        if needs_worker(*filter(None, suffixes)) and not given["explain"]:
+            count = worker_count(given["jobs"], given["memory"])
+        else:
+            from clproc.device.unlocked import loading_drivers
+
+            loading_drivers()
+
     from clproc.batch.processes import Workers
 
-    context = click.get_current_context()
-    given, workers = context.params, context.with_resource(closing(Workers()))
-    if given["dry_run"] or given["scheduler"]:
-        return device, workers
-    ext = given["ext"] or ("mkv" if given["lossless"] else None)
-    suffixes = [likely_extension(given["inputs"][0]), ext and f".{ext.lower()}"]
-    if needs_worker(*filter(None, suffixes)) and not given["explain"]:
-        workers.start_ahead(worker_count(given["jobs"], given["memory"]))
-    else:
-        from clproc.device.unlocked import loading_drivers
-
-        loading_drivers()
+    workers = context.with_resource(closing(Workers()))
+    workers.start_ahead(count)
     return device, workers
 
 
