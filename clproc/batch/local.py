@@ -65,7 +65,7 @@ def run_here(
     waiting = deque(items)
     finished: SimpleQueue[tuple[Item, Outcome]] = SimpleQueue()
 
-    def serve(station: Station) -> None:
+    def serve(station: "Station") -> None:
         while not work.stopper.stopped:
             try:
                 item = waiting.popleft()

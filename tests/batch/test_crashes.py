@@ -175,5 +175,5 @@ sys.addaudithook(lambda name, it: name == "subprocess.Popen" and "-c" in it[1] a
 atexit.register(lambda: print(*{"av", "pyopencl"} & sys.modules.keys()))"""
     for name, loaded in (("raw.y4m", "pyopencl"), ("coded.mp4", "worker")):
         with start(f"in/{name} --discard --frames 1 --jobs 1", setup) as process:
-            assert process.communicate(timeout=60)[0].split() == [loaded]
-        assert process.returncode == 0
+            printed, said = process.communicate(timeout=60)
+        assert (process.returncode, printed.split()) == (0, [loaded]), said
