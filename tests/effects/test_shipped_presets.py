@@ -36,7 +36,7 @@ KINDS = {
     "alpha.mkv": ("64x48", "-pix_fmt yuva420p -c:v ffv1", (64, 48)),
     "grey.mkv": ("64x48", "-pix_fmt gray -c:v ffv1", (64, 48)),
     "interlaced.mp4": ("64x48", INTERLACED, (64, 48)),
-    "anamorphic.mkv": ("64x48", "-vf setsar=4/3 -c:v ffv1", (64, 36)),
+    "anamorphic.mkv": ("64x48", "-vf setsar=4/3 -c:v ffv1", (86, 48)),
 }
 
 
@@ -80,7 +80,8 @@ def test_web_takes_every_public_clip(source, tmp_path):
     assert [text for text in warnings if not re.search(losses, text)] == []
     assert_plays_everywhere(output)
     before, after = format_of(source), format_of(output)
-    assert after.width <= before.width and after.height <= before.height
+    assert after.width <= before.width or before.sar > 1
+    assert after.height <= before.height or before.sar < 1
     shape = before.width * before.sar / before.height
     assert Fraction(after.width, after.height) == pytest.approx(shape, rel=0.01)
 

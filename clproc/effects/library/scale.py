@@ -24,10 +24,13 @@ def _following(size: tuple[int, int], aspect: Fraction) -> tuple[int, int]:
 
 
 def _fitted(box: tuple[int, int], video: VideoFormat, aspect: Fraction) -> tuple[int, int]:
-    """Square pixels come from shrinking one side, never from enlarging the other."""
+    """Square pixels come from stretching one side, so that the other keeps all its samples."""
     if aspect < 1 and box[0] > box[1]:
         box = box[1], box[0]
-    most = min(box[0], video.width), min(box[1], video.height)
+    most = (
+        box[0] if video.sar > 1 else min(box[0], video.width),
+        box[1] if video.sar < 1 else min(box[1], video.height),
+    )
     width = min(Fraction(most[0]), most[1] * aspect)
     # Encoders of 4:2:0 need each field's height to be even.
     sides = zip((width, width / aspect), most, (2, 4 if video.interlaced else 2), strict=True)
@@ -57,8 +60,9 @@ def scale(
     """Resizes the picture.
 
     The filter widens when shrinking, and chroma keeps its siting. A full WxH keeps the display
-    aspect through the SAR; the other forms give square pixels. `fit` only shrinks, and gives
-    even sizes, in interlaced video for each field.
+    aspect through the SAR; the other forms give square pixels. `fit` stretches anamorphic video
+    to its shape as far as the box allows, and otherwise only shrinks. It gives even sizes, in
+    interlaced video for each field.
     """
     video = clip.picture.video
     aspect = video.width * video.sar / video.height
