@@ -36,18 +36,24 @@ INLINE Sums halved(Sums p, Sums q) {
     return p;
 }
 
+// Floats are compared as 16-bit codes, from 0 to 1.
+INLINE vi compared(Plane p, vi codes, int shift) {
+    if (p.bytes < 4) return codes >> shift;
+    return quantised(raw(p, codes), (float4)(65535, 0, 65535, 0), 0.5f);
+}
+
 // Four rows down from (x, y). `coding` holds each plane's unused low bits, and the middle code.
 INLINE Sums down_columns(Plane a, Plane b, int x, int y, int4 coding) {
     Sums s = no_sums();
     if (is_inside(a, x) && y + 4 <= a.height) {
         UNROLLED for (int j = 0; j < 4; j++)
-            s = with_samples(s, codes_inside(a, x, y + j) >> coding.x,
-                             codes_inside(b, x, y + j) >> coding.y, a.bytes, coding.z);
+            s = with_samples(s, compared(a, codes_inside(a, x, y + j), coding.x),
+                             compared(b, codes_inside(b, x, y + j), coding.y), a.bytes, coding.z);
     } else if (x < a.width) {
         // Samples past the edge are made equal. No window takes in their cells.
         ROLLED for (int j = 0; j < least(4, a.height - y); j++) {
-            const vi p = load_codes(a, x, y + j) >> coding.x;
-            const vi q = load_codes(b, x, y + j) >> coding.y;
+            const vi p = compared(a, load_codes(a, x, y + j), coding.x);
+            const vi q = compared(b, load_codes(b, x, y + j), coding.y);
             s = with_samples(s, p, x + IOTA < a.width ? q : p, a.bytes, coding.z);
         }
     }

@@ -2,16 +2,17 @@
 
 enum { FORWARD, BACKWARD, STRIDED };
 
-// A view of one channel in a buffer. The last four fields are constants, which fold away.
+// A view of one channel in a buffer. The last five fields are constants, which fold away.
 typedef struct {
     __global uchar *origin;  // of the group that holds the first sample
     long pitch, stride;      // bytes to the next row, and to the next column
     int width, height;
-    float scale, bias;  // value = code * scale + bias
+    float scale, bias;  // value = code * scale + bias; for floats, `scale` stands in for infinity
     int bytes;          // of a sample; 4 is a float
     int group;          // bytes from one sample of the channel to the next in memory
     int skip;           // bytes from the start of the group to the sample
     int walk;           // how a row of the view runs through memory
+    bool unchecked;     // floats from a file, which need not be finite
 } Plane;
 
 // Where the first lane is. In interlaced video `y` counts the rows of one field.
@@ -22,7 +23,7 @@ typedef struct {
 } Spot;
 
 INLINE Plane plane(__global const uchar *buffer, int4 place, int2 size, float2 coding, int bytes,
-                   int group, int skip, int walk) {
+                   int group, int skip, int walk, bool unchecked) {
     Plane p;
     // The third dimension of a launch counts the frames of a burst.
     p.origin = (__global uchar *)buffer + place.x + (long)get_global_id(2) * place.w;
@@ -30,7 +31,7 @@ INLINE Plane plane(__global const uchar *buffer, int4 place, int2 size, float2 c
     p.stride = walk == FORWARD ? group : walk == BACKWARD ? -group : place.z;
     p.width = size.x, p.height = size.y;
     p.scale = coding.x, p.bias = coding.y;
-    p.bytes = bytes, p.group = group, p.skip = skip, p.walk = walk;
+    p.bytes = bytes, p.group = group, p.skip = skip, p.walk = walk, p.unchecked = unchecked;
     return p;
 }
 

@@ -38,7 +38,7 @@ INLINE vf resample_across(Plane p, Spot at, __global const int *first,
         float sum = 0.0f;
         for (int k = 0; k < taps; k++) {
             const int code = read_code(p, left + k, least(at.y, p.height - 1));
-            sum += weights[x * taps + k] * (p.bytes == 4 ? as_float(code) : (float)code);
+            sum += weights[x * taps + k] * (p.bytes == 4 ? FINITE(p, as_float(code)) : (float)code);
         }
         sums[i] = sum;
     }

@@ -1,7 +1,12 @@
 // Memory holds codes, and effects see normalised floats.
 
+// One NaN or infinity would spread through every filter. For a vector or a scalar.
+#define FINITE(p, v) (!(p).unchecked ? (v) : (v) > FLT_MAX ? (p).scale : (v) >= -FLT_MAX ? (v) : 0.0f)
+
 // Weights that sum to one may be applied to raw samples, and `normalised` once after them.
-INLINE vf raw(Plane p, vi codes) { return p.bytes == 4 ? bits_float(codes) : to_float(codes); }
+INLINE vf raw(Plane p, vi codes) {
+    return p.bytes == 4 ? FINITE(p, bits_float(codes)) : to_float(codes);
+}
 INLINE vf normalised(Plane p, vf v) { return p.bytes == 4 ? v : v * p.scale + p.bias; }
 
 INLINE vf load(Plane p, int x, int y) { return normalised(p, raw(p, load_codes(p, x, y))); }

@@ -4,7 +4,7 @@ import os
 import subprocess
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +42,9 @@ def random_frames(video, count=1, seed=0):
     """Every code is as likely, those outside the nominal range too."""
     random = np.random.default_rng(seed)
     sizes = {letter: video.channel_size(letter)[::-1] for letter in video.pixel.channels}
+    if video.pixel.is_float:
+        values = partial(random.standard_normal, dtype=np.float32)
+        return [{c: values(size) for c, size in sizes.items()} for _ in range(count)]
     top = 2**video.pixel.depth
     return [{c: random.integers(0, top, size) for c, size in sizes.items()} for _ in range(count)]
 
@@ -49,7 +52,7 @@ def random_frames(video, count=1, seed=0):
 def _channels(video, data):
     """Views of a frame's bytes, one for each channel."""
     pixel, views = video.pixel, {}
-    words = data.view("<u2" if pixel.depth > 8 else "u1")
+    words = data.view("<f4" if pixel.is_float else f"<u{pixel.sample_bytes}")
     for plane in pixel.planes:
         row, rows = pixel.plane_shape(plane, video.width, video.height)
         grid, words = np.split(words, [row * rows // pixel.sample_bytes])
@@ -64,12 +67,14 @@ def _channels(video, data):
 def pack(video, frame):
     data = np.zeros(video.frame_bytes, np.uint8)
     for letter, view in _channels(video, data).items():
-        view[:] = frame[letter] << video.pixel.shift
+        view[:] = frame[letter] * 2**video.pixel.shift
     return data.tobytes()
 
 
 def unpack(video, data):
     frames = np.frombuffer(data, np.uint8).reshape(-1, video.frame_bytes)
+    if video.pixel.is_float:
+        return [_channels(video, frame) for frame in frames]
     shift = video.pixel.shift
     return [{c: v.astype(int) >> shift for c, v in _channels(video, f).items()} for f in frames]
 

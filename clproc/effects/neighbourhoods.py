@@ -41,4 +41,6 @@ def prepared_window(
 
 def eight_bit_step(picture: Picture, place: int) -> float:
     """The normalised size of one code, if the video had 8 bits."""
+    if picture.video.pixel.is_float:
+        return 1 / 255
     return float(2 ** (picture.video.pixel.depth - 8) / picture.coding(place).scale)

@@ -39,3 +39,5 @@ class OutputOptions:
     metadata: Literal["keep", "no-location", "none"] = "no-location"
     encoder_is_preset: bool = field(default=False, compare=False)
     """No flag chose the encoder or its settings, so an output that has none may ignore them."""
+    pixel_is_preset: bool = field(default=False, compare=False)
+    """`out_pix_fmt` is no flag's, so it gives way to the codec, and to a raw output's name."""

@@ -126,7 +126,9 @@ class Body:
                 self.define(plane, f"averaged({copy}, {shape}, {left})")
 
     def _rounded(self, value: str, channel: Channel, dithered: bool) -> str:
-        scale, bias, largest, shift = channel.coding
+        scale, bias, largest, shift, infinity = channel.coding
+        if infinity:
+            return f"float_bits({value})"
         coding = self._signature.argument((scale, bias, largest, 0))
         rounding = "dither(at)" if dithered and channel.letter != "a" else "0.5f"
         return f"(quantised({value}, {coding}, {rounding}) << {shift})"

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from clproc.video.format import VideoFormat
 
+_LARGEST_HALF = 65504.0
+
 
 class Coding(NamedTuple):
     """code = round(value * scale + bias), at most `largest`, then moved left by `shift` bits."""
@@ -12,6 +14,8 @@ class Coding(NamedTuple):
     bias: float
     largest: int
     shift: int
+    infinity: float | None = None
+    """Only floats have one: what an infinite sample is read as. They are stored as they are."""
 
     def code(self, value: float) -> int:
         return int(min(max(value * self.scale + self.bias + 0.5, 0), self.largest))
@@ -34,11 +38,15 @@ class Channel(NamedTuple):
 def coding_of(video: VideoFormat, letter: str) -> Coding:
     """The quantisation of BT.709 and BT.2100. Alpha is always full range."""
     pixel = video.pixel
+    if pixel.is_float:
+        return Coding(1, 0, 0, 0, 1.0 if letter == "a" else min(video.peak, _LARGEST_HALF))
     largest, step = 2**pixel.depth - 1, 2 ** (pixel.depth - 8)
     chroma = letter in "uv"
     if video.range == "pc" or letter == "a":
         return Coding(largest, 128 * step if chroma else 0, largest, pixel.shift)
-    scale, bias = (224, 128) if chroma else (219, 16)
+    # H.273 makes Cg and Co of R'G'B' that is quantised already, so they have luma's scale.
+    scale = 224 if chroma and video.matrix != "ycgco" else 219
+    bias = 128 if chroma else 16
     return Coding(scale * step, bias * step, largest, pixel.shift)
 
 

@@ -1,4 +1,4 @@
-"""Changes of size, subsampling, siting and colour family. Depth and range need no stage."""
+"""Changes of size, subsampling, siting and colour. Depth and range need no stage."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clproc.plan.alpha import premultiplied, straightened
 from clproc.plan.calls import Affine, Call
 from clproc.plan.picture import COLOUR, Picture, U
+from clproc.plan.recolour import relit
 from clproc.plan.resample import FILTERS, Filter, interpolation, resample
 from clproc.plan.stages import Plane
 from clproc.video import colour
@@ -67,6 +69,28 @@ def _subsampled(video: VideoFormat, subsampling: tuple[int, int]) -> VideoFormat
 
 def converted(picture: Picture, video: VideoFormat) -> Picture:
     """The same picture in another format of the same size."""
+    if video.pixel.alpha and not video.premultiplied:
+        picture = straightened(picture)
+    if not video.premultiplied:
+        return _recoded(picture, video)
+    was_premultiplied = picture.video.premultiplied or not picture.video.pixel.alpha
+    picture = _recoded(picture, replace(video, premultiplied=was_premultiplied))
+    return premultiplied(picture)
+
+
+def _recoded(picture: Picture, video: VideoFormat) -> Picture:
+    before = picture.video
+    if (before.transfer, before.primaries) == (video.transfer, video.primaries):
+        return _repacked(picture, video)
+    # Light is worked on beside the floats, where chroma is not subsampled.
+    if video.pixel.is_float:
+        signal = replace(video, transfer=before.transfer, primaries=before.primaries)
+        return relit(_repacked(picture, signal), video)
+    signal = replace(before, transfer=video.transfer, primaries=video.primaries)
+    return _repacked(relit(picture, signal), video)
+
+
+def _repacked(picture: Picture, video: VideoFormat) -> Picture:
     before = picture.video
     families = (before.pixel.family, video.pixel.family)
     if families[0] == "gray" and families[1] != "rgb":

@@ -127,7 +127,7 @@ class Signature:
         # Two channels may be written into one buffer, which rules out `restrict` there.
         shared = written and place.group != place.sample_bytes
         pointer = f"__global {'' if written else 'const '}uchar *{'' if shared else 'restrict'}"
-        scale, bias, _, shift = place.coding or Coding(1, 0, 0, 0)
+        scale, bias, _, shift, infinity = place.coding or Coding(1, 0, 0, 0)
         walk = {place.group: "FORWARD", -place.group: "BACKWARD"}.get(place.stride, "STRIDED")
         buffer = place.buffer
         arguments = [
@@ -137,8 +137,8 @@ class Signature:
             ),
             self.add("int4", [ints(p.offset, p.pitch, p.stride, p.frame_bytes) for p in parts]),
             self.add("int2", [ints(*part.size) for part in parts]),
-            self.add("float2", [floats(1 / (scale * 2**shift), -bias / scale)]),
-            f"{place.sample_bytes}, {place.group}, {place.skip}, {walk}",
+            self.add("float2", [floats(infinity or 1 / (scale * 2**shift), -bias / scale)]),
+            f"{place.sample_bytes}, {place.group}, {place.skip}, {walk}, {bool(infinity):d}",
         ]
         self.plane_lines.append(f"const Plane {name} = plane({', '.join(arguments)});")
         return name

@@ -18,6 +18,9 @@ LUMA_WEIGHTS = {
     "bt2020nc": (0.2627, 0.0593),
 }
 
+THROUGH_LIGHT = ("bt2020c", "chroma-derived-c", "ictcp")
+"""These are no matrices on R'G'B'. Still, a grey is its signal with no chroma."""
+
 IDENTITY: Matrix = np.eye(3, 4)
 
 

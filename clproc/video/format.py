@@ -52,6 +52,10 @@ class VideoFormat:
     mastering: Mastering | None = None
     light_level: tuple[int, int] | None = None
     """MaxCLL and MaxFALL, in cd/m2."""
+    peak: float = 1.0
+    """Of floats: the first frame's largest finite colour sample, if that is above 1."""
+    premultiplied: bool = False
+    """Whether the colours are multiplied by alpha already, as an EXR's are."""
 
     @property
     def interlaced(self) -> bool:
@@ -62,8 +66,19 @@ class VideoFormat:
         return self.transfer in ("smpte2084", "arib-std-b67")
 
     @property
+    def is_scene_linear(self) -> bool:
+        """Whether it is light with no limits, as in an EXR: 1 is white, and 0.18 mid-grey."""
+        return self.pixel.is_float and self.transfer == "linear"
+
+    @property
+    def exceeds_white(self) -> bool:
+        """By more than half floats round by."""
+        return self.is_scene_linear and self.peak > 1.001
+
+    @property
     def is_bt2020_or_hdr(self) -> bool:
-        return self.hdr or self.primaries == "bt2020" or self.matrix.startswith("bt2020")
+        is_wide_matrix = self.matrix.startswith(("bt2020", "ictcp"))
+        return self.hdr or self.primaries == "bt2020" or is_wide_matrix
 
     @cached_property
     def plane_bytes(self) -> tuple[int, ...]:
@@ -87,14 +102,17 @@ class VideoFormat:
         return replace(self, guessed=self.guessed - set(tags), **tags)  # type: ignore[arg-type]
 
     def guessed_again(self) -> "VideoFormat":
-        """What an input leaves out follows from what it states: PQ and HLG come in BT.2020."""
+        """What an input leaves out follows from what it states: PQ and HLG come in BT.2020, and
+        ICtCp has no SDR form."""
         if not self.is_bt2020_or_hdr:
             return self
         matrix = (
             "bt2020nc" if "matrix" in self.guessed and self.pixel.family != "rgb" else self.matrix
         )
         primaries = "bt2020" if "primaries" in self.guessed else self.primaries
-        return replace(self, matrix=matrix, primaries=primaries)
+        is_pq = matrix == "ictcp" and "transfer" in self.guessed
+        transfer = "smpte2084" if is_pq else self.transfer
+        return replace(self, matrix=matrix, primaries=primaries, transfer=transfer)
 
     def describe(self) -> str:
         colour = f"{self.matrix}/{self.primaries}/{self.transfer}"
@@ -108,18 +126,22 @@ def guess_matrix(width: int, height: int) -> str:
     return "bt709" if width >= 1280 or height > 576 else "smpte170m"
 
 
+def usual_range(pixel: PixelFormat) -> Literal["tv", "pc"]:
+    return "pc" if pixel.family == "rgb" or pixel.is_float else "tv"
+
+
 def untagged(width: int, height: int, pixel: PixelFormat, rate: Fraction) -> VideoFormat:
     """The format of video that states nothing else; `tagged` adds what it does state."""
-    rgb = pixel.family == "rgb"
     return VideoFormat(
         width,
         height,
         pixel,
         rate,
         matrix=guess_matrix(width, height),
-        range="pc" if rgb else "tv",
+        range=usual_range(pixel),
         primaries="bt709",
-        transfer="bt709",
+        transfer="linear" if pixel.is_float else "bt709",
+        premultiplied=pixel.is_float and pixel.alpha,
         guessed=frozenset(
             {"matrix", "range", "primaries", "transfer", "chroma_loc", "sar", "field_order"}
         ),

@@ -3,11 +3,14 @@
 Light is what a display gives out, and 1 is reference white: SDR's 100%, or HDR's 203 cd/m2.
 """
 
+from collections.abc import Buffer, Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from clproc.errors import UsageError
 from clproc.video.colour import Matrix
+from clproc.video.format import VideoFormat
 
 type Values = NDArray[np.float64]
 
@@ -97,6 +100,11 @@ def _hlg_signal(display: Values, primaries: str) -> Values:
     return np.asarray(np.where(scene <= 1 / 12, np.sqrt(3 * scene), bright))
 
 
+def srgb_light(signal: Values) -> Values:
+    bright = ((signal + 0.055) / 1.055) ** 2.4
+    return np.asarray(np.where(signal <= 0.04045, signal / 12.92, bright))
+
+
 def signal_of(light: Values, primaries: str, transfer: str) -> Values:
     """R'G'B' for light that is [..., 3]. Any other curve is taken for plain video."""
     if transfer == PQ:
@@ -104,3 +112,13 @@ def signal_of(light: Values, primaries: str, transfer: str) -> Values:
     if transfer == HLG:
         return _hlg_signal(light * (REFERENCE_WHITE / HLG_PEAK), primaries)
     return light if transfer == "linear" else light ** (1 / VIDEO_GAMMA)
+
+
+def measured_peak(video: VideoFormat, planes: Sequence[Buffer]) -> float:
+    """`VideoFormat.peak`, from a frame of floats whose rows are not padded."""
+    peak = 1.0
+    for letters, data in zip(video.pixel.planes, planes, strict=True):
+        pixels = np.frombuffer(data, "<f4").reshape(-1, len(letters))
+        colours = pixels[:, : len(letters.removesuffix("a"))]
+        peak = float(colours.max(where=np.isfinite(colours), initial=peak))
+    return peak

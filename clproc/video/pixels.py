@@ -7,10 +7,13 @@ from clproc.errors import UsageError, unknown
 
 type Family = Literal["yuv", "rgb", "gray"]
 
+FLOAT_DEPTH = 32
+
 
 @dataclass(frozen=True)
 class PixelFormat:
-    """A layout, under ffmpeg's name for it. Samples above 8 bits are little-endian words."""
+    """A layout, under ffmpeg's name for it. Samples above 8 bits are little-endian words, and
+    those of 32 are floats."""
 
     name: str
     family: Family
@@ -34,8 +37,17 @@ class PixelFormat:
         return "a" in self.channels
 
     @property
+    def is_float(self) -> bool:
+        return self.depth == FLOAT_DEPTH
+
+    @property
+    def whole_depth(self) -> int:
+        """The depth of the integers that stand in for its samples."""
+        return 16 if self.is_float else self.depth
+
+    @property
     def sample_bytes(self) -> int:
-        return 1 if self.depth <= 8 else 2
+        return -(-self.depth // 8)
 
     def subsampling(self, channel: str) -> tuple[int, int]:
         return (self.sub_x, self.sub_y) if channel in "uv" else (1, 1)
@@ -74,7 +86,7 @@ def planar_format(
 ) -> PixelFormat:
     """Any planar format; ffmpeg lacks some of the rarer ones, such as 10-bit 4:1:1."""
     a = "a" if alpha else ""
-    bits = f"{depth}le" if depth > 8 else ""
+    bits = f"{'f' * (depth == FLOAT_DEPTH)}{depth}le" if depth > 8 else ""
     if family == "gray":
         return PixelFormat(f"gray{a}{bits}", family, depth, tuple("y" + a))
     if family == "rgb":
@@ -112,6 +124,12 @@ def _all_formats() -> list[PixelFormat]:
         *(PixelFormat(order, "rgb", 8, (order,)) for order in ("rgba", "bgra", "argb", "abgr")),
         PixelFormat("rgb48le", "rgb", 16, ("rgb",)),
         PixelFormat("rgba64le", "rgb", 16, ("rgba",)),
+        planar_format("gray", FLOAT_DEPTH),
+        planar_format("rgb", FLOAT_DEPTH),
+        planar_format("rgb", FLOAT_DEPTH, alpha=True),
+        PixelFormat("yaf32le", "gray", FLOAT_DEPTH, ("ya",)),
+        PixelFormat("rgbf32le", "rgb", FLOAT_DEPTH, ("rgb",)),
+        PixelFormat("rgbaf32le", "rgb", FLOAT_DEPTH, ("rgba",)),
     ]
 
 

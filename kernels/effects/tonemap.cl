@@ -1,5 +1,12 @@
 // Light is in BT.709's primaries here, and 1 is SDR's white.
 
+// Floats may hold a colour of less than no light, or one so bright that its powers overflow.
+INLINE void make_visible(vf *r, vf *g, vf *b, float4 luminance) {
+    *r = clamped(*r, -1e6f, 1e6f), *g = clamped(*g, -1e6f, 1e6f), *b = clamped(*b, -1e6f, 1e6f);
+    const vf kept = combined(luminance, *r, *g, *b) > 0.0f ? (vf)(1.0f) : (vf)(0.0f);
+    *r *= kept, *g *= kept, *b *= kept;
+}
+
 // Moves a colour towards the grey of its luminance, until every channel has a thousandth of that.
 // Stopping short of zero keeps the steep foot of the gamma curve from magnifying noise.
 INLINE void fit_into_gamut(vf *r, vf *g, vf *b, Affine to_bt709) {

@@ -11,9 +11,7 @@ from tests.reference.light import HLG, PQ, SRGB, displayed, pq_inverse, signalle
 COUNT = 1 << 18
 CURVES = [f"{c}_{to}" for c in ("video", "srgb", "pq", "hlg") for to in ("light", "signal")]
 FUNCTIONS = ["power_of_two", "binary_log", "power", *CURVES]
-SOURCE = "".join(
-    map(kernel_text, ["basics.cl", "lanes.cl", "math.cl", "effects/light.cl"])
-) + "".join(
+SOURCE = "".join(map(kernel_text, ["basics.cl", "lanes.cl", "math.cl", "light.cl"])) + "".join(
     f"""__kernel void each_{name}(__global vf *v, float exponent) {{
         v[get_global_id(0)] = {name}(v[get_global_id(0)]{", exponent" * (name == "power")});
     }}\n"""

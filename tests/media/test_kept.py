@@ -111,7 +111,7 @@ def test_a_sink_without_times_gets_each_frame_once_and_a_warning(tmp_path):
 
 def _sendable_to_ffv1():
     names = re.search(rb"pixel formats: (.*)", ffmpeg("-h encoder=ffv1").stdout)[1].decode().split()
-    return [name for name in names if name in PIXEL_FORMATS and "440p1" not in name]
+    return [name for name in names if name in PIXEL_FORMATS and not re.search("440p1|f32", name)]
 
 
 def test_every_format_of_ffv1_comes_back_exactly_at_an_odd_size(tmp_path):

@@ -8,6 +8,7 @@ from clproc.effects.parameters import Integer
 from clproc.effects.separable import filtered
 from clproc.plan.calls import Call, Const
 from clproc.plan.picture import Picture
+from clproc.plan.resample import Filter, interpolation, resample
 from clproc.plan.stages import Plane, Window
 
 # Up to here, adding every tap is faster than running sums.
@@ -27,6 +28,15 @@ def _running_mean(plane: Plane, across: int, down: int) -> Plane:
     return Window(finish, [plane], (reach_x or 1, reach_y), prepare=prepare).plane
 
 
+def _direct_mean(plane: Plane, across: int, down: int) -> Plane:
+    """Floats' highlights would take the shadows' digits out of a running sum."""
+    box_x, box_y = (
+        interpolation(Filter(radius + 0.5, np.ones_like), length, 0, 1)
+        for radius, length in zip((across, down), plane.size, strict=True)
+    )
+    return resample(plane, box_x, box_y, plane.size[1])
+
+
 @effect(
     Integer("radius", 2, 0, _MARGINS[-1] - 1, "In luma pixels; 2 is a 5x5 square."), example="6"
 )
@@ -41,6 +51,8 @@ def boxblur(clip: Clip, radius: int) -> Picture:
         across, down = radii = radius_in_samples(picture, place, radius)
         if max(radii) <= _DIRECT_RADIUS:
             return filtered(plane, *(np.full(r + 1, 1 / (2 * r + 1)) for r in radii))
+        if picture.video.pixel.is_float:
+            return _direct_mean(plane, across, down)
         if max(radii) < _WIDEST_BOTH_WAYS:
             return _running_mean(plane, across, down)
         return _running_mean(_running_mean(plane, 0, down), across, 0)

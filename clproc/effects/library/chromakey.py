@@ -64,7 +64,7 @@ def _keyed(picture: Picture, matte: Plane, background: Rgb | Path | None) -> Pic
         block, positional = picture.subsampling(U), call.function == "key_onto_still"
         return PerPixel(call, [plane, matte], results=1, block=block, positional=positional).plane
 
-    return picture.each(picture.present if background else [A], mixed)
+    return picture.each(picture.present if background or video.premultiplied else [A], mixed)
 
 
 def _check_hue(color: Rgb, **_: object) -> None:

@@ -68,6 +68,12 @@ def lut3d(clip: Clip, file: Path, strength: float) -> Picture:
     before, lut = clip.picture, load_lut(file)
     if strength == 0:
         return before
+    if before.video.is_scene_linear and "transfer" not in lut.tags:
+        clip.messages.note(
+            f"lut3d: {file.name} gets linear light, and is taken to give it. For a table made for "
+            "video, put -e colorspace:transfer=bt709 first; for one from linear light to video, "
+            "add --transfer bt709"
+        )
     after = _looked_up(before, lut, _retagged(before.video, lut, strength))
 
     def weakened(plane: Plane, place: int) -> Plane:

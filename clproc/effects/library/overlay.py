@@ -70,7 +70,7 @@ def overlay(
         )
         return picture
     patch = shown._replace(values=shown.values * np.float32(opacity))
-    if video.pixel.alpha:
+    if video.pixel.alpha and not video.premultiplied:
         call = _painting("paint_over_alpha", patch)
         return picture.per_pixel([*COLOUR, A], call, positional=True)
 
@@ -78,4 +78,4 @@ def overlay(
         call = _painting("paint_over", on_plane(patch, video, place))
         return PerPixel(call, [plane], positional=True).plane
 
-    return picture.each(picture.colour, painted)
+    return picture.each(picture.present, painted)

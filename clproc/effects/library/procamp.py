@@ -1,12 +1,25 @@
 """Brightness, contrast, saturation, hue and gamma."""
 
 import math
+from dataclasses import replace
 
 from clproc.effects.declare import Clip, effect
 from clproc.effects.parameters import Number
+from clproc.errors import UsageError
 from clproc.plan.calls import Call
 from clproc.plan.convert import in_yuv
 from clproc.plan.picture import CHROMA, Picture, Y
+from clproc.plan.recolour import rematrixed
+
+
+def _with_cb_and_cr(picture: Picture) -> Picture:
+    """Turning other axes would turn hues unevenly, or the wrong way."""
+    matrix = picture.video.matrix
+    if matrix == "ycgco":
+        return rematrixed(picture, replace(picture.video, matrix="bt709"))
+    if matrix.startswith(("ycgco", "ipt")):
+        raise UsageError(f"cannot turn hues that are coded with the matrix {matrix}")
+    return picture
 
 
 @effect(
@@ -35,7 +48,9 @@ def procamp(
         if (saturation, hue % 360) != (1, 0):
             turn = math.radians(hue)
             factors = saturation * math.cos(turn), saturation * math.sin(turn)
-            picture = picture.per_pixel(CHROMA, Call("effects/procamp.cl", "turn_chroma", *factors))
+            turned = _with_cb_and_cr(picture) if hue % 360 else picture
+            turned = turned.per_pixel(CHROMA, Call("effects/procamp.cl", "turn_chroma", *factors))
+            picture = rematrixed(turned, picture.video)
         return picture
 
     return in_yuv(clip.picture, adjust)

@@ -6,6 +6,7 @@ from fractions import Fraction
 from clproc.effects.declare import Clip, effect
 from clproc.effects.parameters import Choice, Size
 from clproc.errors import UsageError
+from clproc.plan.calls import Call
 from clproc.plan.convert import resized
 from clproc.plan.picture import Picture
 from clproc.plan.resample import FILTERS
@@ -38,6 +39,12 @@ def _fitted(box: tuple[int, int], video: VideoFormat, aspect: Fraction) -> tuple
     return across, down
 
 
+def _on_colours(picture: Picture, function: str) -> Picture:
+    for place in picture.colour:
+        picture = picture.per_pixel([place], Call("effects/scale.cl", function))
+    return picture
+
+
 def _check_one_size(size: object, fit: object, **_: object) -> None:
     if size and fit:
         raise UsageError("size and fit are both set; give only one, or change the one that is set")
@@ -63,6 +70,9 @@ def scale(
     aspect through the SAR; the other forms give square pixels. `fit` stretches anamorphic video
     to its shape as far as the box allows, and otherwise only shrinks. It gives even sizes, in
     interlaced video for each field.
+
+    Linear floats with highlights above 1 are resized by their logarithm, since a sharp filter
+    would ring a highlight with black. `bilinear` and `nearest` work on the light itself.
     """
     video = clip.picture.video
     aspect = video.width * video.sar / video.height
@@ -78,6 +88,10 @@ def scale(
     if max(width, height) > MAX_SIDE:
         raise UsageError(f"{width}x{height} is past the limit of {MAX_SIDE} pixels a side")
     scaled = replace(video, width=width, height=height)
-    return resized(
-        clip.picture, scaled if sar == video.sar else scaled.tagged(sar=sar), FILTERS[filter]
-    )
+    scaled = scaled if sar == video.sar else scaled.tagged(sar=sar)
+    kind = FILTERS[filter]
+    rings = kind.radius > 1 and (width, height) != (video.width, video.height)
+    if not (rings and video.exceeds_white):
+        return resized(clip.picture, scaled, kind)
+    compressed = _on_colours(clip.picture, "compress_highlights")
+    return _on_colours(resized(compressed, scaled, kind), "expand_highlights")

@@ -30,9 +30,9 @@ _CONVERTED = {
     r"pal8": "rgba",
     r"mono[bw]": "gray",
     r"(rgb|bgr)(4|8|444|555|565)(_byte)?|bayer_\w{4}8": "rgb24",
-    r"grayf?\d+": "gray16le",
-    r"yaf\d+": "ya16le",
-    r"(gbrap|rgba)f?\d+": "rgba64le",
+    r"(\w+)f16": r"\1f32le",
+    r"gray\d+": "gray16le",
+    r"(gbrap|rgba)\d+": "rgba64le",
     r".*": "rgb48le",
 }
 _SUBSAMPLING_CODES = {(2, 2): 11, (2, 1): 10, (1, 1): 0}
@@ -51,6 +51,8 @@ _FOURCCS = {
     "bgra": b"BGRA",
     "rgb48le": b"RGB\x30",
     "rgba64le": b"RBA\x40",
+    "gbrpf32le": b"G3\0\x21",
+    "gbrapf32le": b"G4\0\x21",
 }
 
 
@@ -66,13 +68,16 @@ def nearest(name: str) -> PixelFormat:
 
 
 def is_beyond_16_bits(name: str) -> bool:
-    return re.search(r"(f16|32|96|128)[lb]e$", name) is not None
+    """Whether it has integers that `nearest` cuts short."""
+    return re.search(r"((?<!f)32|96|128)[lb]e$", name) is not None
 
 
 def fourcc(pixel: PixelFormat) -> bytes | None:
     """The code by which ffmpeg knows raw frames of this format in a container, if it has one."""
     if pixel.name in _FOURCCS:
         return _FOURCCS[pixel.name]
+    if pixel.is_float:
+        return None
     subsampling = _SUBSAMPLING_CODES.get((pixel.sub_x, pixel.sub_y))
     if pixel != pixel.planar() or subsampling is None or pixel.name not in PIXEL_FORMATS:
         return None

@@ -68,11 +68,16 @@ INLINE vf srgb_signal(vf light) {
     return light <= 0.0031308f ? light * 12.92f : video_signal(light) * 1.055f - 0.055f;
 }
 
+// Exact enough that 8-bit codes come back from floats, even through the dither.
+INLINE vf exact_srgb_signal(vf light) {
+    return light <= 0.0031308f ? light * 12.92f : power(light, 1 / 2.4f) * 1.055f - 0.055f;
+}
+
 // A stage that puts red, green and blue through a curve.
 #define ON_CHANNELS(curve) \
     INLINE void to_##curve(vf *r, vf *g, vf *b) { *r = curve(*r), *g = curve(*g), *b = curve(*b); }
 ON_CHANNELS(video_light) ON_CHANNELS(video_stops) ON_CHANNELS(signal_from_stops)
-ON_CHANNELS(pq_light) ON_CHANNELS(pq_signal)
+ON_CHANNELS(pq_light) ON_CHANNELS(pq_signal) ON_CHANNELS(exact_srgb_signal)
 ON_CHANNELS(hlg_light) ON_CHANNELS(hlg_signal) ON_CHANNELS(srgb_light) ON_CHANNELS(srgb_signal)
 
 INLINE void to_power(vf *r, vf *g, vf *b, float exponent) {
@@ -95,6 +100,11 @@ INLINE void transform_and_clip(vf *r, vf *g, vf *b, Affine m) {
 INLINE void planes_to_rgb(vf *r, vf *g, vf *b, vf *u, vf *v, Affine to_rgb) {
     *g = *u, *b = *v;
     transform_and_clip(r, g, b, to_rgb);
+}
+
+INLINE void planes_to_unclipped_rgb(vf *r, vf *g, vf *b, vf *u, vf *v, Affine to_rgb) {
+    *g = *u, *b = *v;
+    transform(r, g, b, to_rgb);
 }
 
 INLINE void rgb_to_planes(vf *y, vf *u, vf *v, vf *g, vf *b, Affine to_planes) {
