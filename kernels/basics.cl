@@ -3,6 +3,7 @@
 // Clang prints its count of warnings straight to stderr, and PoCL does not pass -w on to it.
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Weverything"
+#pragma clang diagnostic ignored "-Wpsabi"  // on 16 floats passed to a built-in without AVX-512
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
