@@ -77,6 +77,15 @@ def flag_for(parameter: Parameter[Any], metavar: str | None = None) -> click.Opt
         return click.Option(names, is_flag=True, default=parameter.default, help=parameter.help)
     if metavar is None and isinstance(parameter, Choice):
         metavar = "|".join(parameter.choices)
+    if added := parameter.added:
+        return click.Option(
+            names,
+            type=Checked(parameter),
+            metavar=metavar,
+            multiple=True,
+            callback=lambda ctx, param, values: functools.reduce(added, values) if values else None,
+            help=parameter.help,
+        )
     return click.Option(
         names,
         type=Checked(parameter),

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
+from clproc.effects.encoder_settings import Words, added_args, carried_to
 from clproc.effects.parameters import Choice, Number, Parameter, Parsed, Switch, Text
 from clproc.errors import UsageError
 from clproc.media.describing import named_pixel
@@ -37,6 +38,15 @@ def _extension(text: str) -> str:
 
 EXTENSION = Parsed("ext", None, _extension, "an extension such as mp4", "The outputs' type.")
 
+_ENCODER_ARGS: Parameter[Words] = Parsed(
+    "encoder_args",
+    None,
+    lambda text: tuple(shlex.split(text)),
+    "ffmpeg options",
+    "More options for ffmpeg's encoder, such as '-preset slow'. They add to a preset's.",
+)
+_ENCODER_ARGS.added = added_args
+
 OUTPUT_PARAMETERS: tuple[Parameter[Any], ...] = (
     pixel_format_parameter("out_pix_fmt", "Pixel format to write. Default: the input's."),
     Choice("dither", None, ("auto", "none"), "auto dithers when the output has fewer bits."),
@@ -44,13 +54,7 @@ OUTPUT_PARAMETERS: tuple[Parameter[Any], ...] = (
     Text("codec", None, "ffmpeg's name for the encoder. Default: one that suits the extension."),
     Number("crf", None, 0, 63, "Quality; lower is better. Default: visually transparent."),
     Switch("lossless", None, "FFV1 in .mkv. Audio is never made lossy."),
-    Parsed(
-        "encoder_args",
-        None,
-        lambda text: tuple(shlex.split(text)),
-        "ffmpeg options",
-        "More options for ffmpeg's encoder, such as '-preset slow'.",
-    ),
+    _ENCODER_ARGS,
     Text("audio", None, "auto copies what players can play, and converts the rest."),
     Choice(
         "metadata",
@@ -62,7 +66,7 @@ OUTPUT_PARAMETERS: tuple[Parameter[Any], ...] = (
 
 
 def merge_settings(earlier: Settings, later: Settings) -> dict[str, Any]:
-    """`later` wins, over the same option and over one that it contradicts."""
+    """`later` wins, over the same option and over one that it contradicts. Arguments add up."""
     merged = dict(earlier)
     if later.get("lossless"):
         if "crf" in later:
@@ -73,4 +77,9 @@ def merge_settings(earlier: Settings, later: Settings) -> dict[str, Any]:
             merged.pop("audio", None)
     elif "codec" in later or "crf" in later:
         merged.pop("lossless", None)
+    if "codec" in later:
+        merged = carried_to(later["codec"], merged)
+    if "encoder_args" in later:
+        words = added_args(merged.get("encoder_args", ()), later["encoder_args"])
+        later = {**later, "encoder_args": words}
     return merged | dict(later)

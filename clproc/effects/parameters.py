@@ -40,6 +40,9 @@ class BadValueError(UsageError):
 class Parameter[T](ABC):
     """One setting of an effect. Its values pickle, and equal values have the same repr."""
 
+    added: Callable[[T, T], T] | None = None
+    """For a flag whose repeats add up: the value of an earlier and a later one together."""
+
     def __init__(self, name: str, default: object, kind: str, help: str) -> None:
         self.name = name
         self.help = help

@@ -32,8 +32,11 @@ class Recipe:
         return [*self.presets, *(name for step in self.steps() for name in step.files)]
 
     def writing(self, flags: Settings) -> OutputOptions:
-        is_preset = flags.keys().isdisjoint(ENCODER_SETTINGS)
-        return OutputOptions(**merge_settings(self.output, flags), encoder_is_preset=is_preset)
+        return OutputOptions(
+            **merge_settings(self.output, flags),
+            encoder_is_preset=flags.keys().isdisjoint(ENCODER_SETTINGS),
+            pixel_is_preset="out_pix_fmt" in self.output and "out_pix_fmt" not in flags,
+        )
 
 
 def read_recipe(
