@@ -43,6 +43,7 @@ _NAMED_SIZES = {
     "2160p": (3840, 2160),
 }
 _CHROMAS = {"420": (2, 2), "422": (2, 1), "444": (1, 1), "411": (4, 1), "400": (1, 1)}
+_SIXTEEN_BIT = {"rgb24": "rgb48le", "rgba": "rgba64le"}
 _MATRICES = {"601": "smpte170m", "709": "bt709", "2020": "bt2020nc"}
 _POINTLESS_RATES = {"2398": "23.98", "23976": "23.976", "2997": "29.97", "5994": "59.94"}
 _START, _END = r"(?<![a-z0-9])", r"(?![a-z0-9])"
@@ -78,6 +79,8 @@ class RawName:
     def pixel(self) -> PixelFormat | None:
         if not self.names_pixel:
             return None
+        if self.layout and self.depth == 16 and self.layout.name in _SIXTEEN_BIT:
+            return PIXEL_FORMATS[_SIXTEEN_BIT[self.layout.name]]
         if self.layout and (self.depth is None or not _is_plain(self.layout)):
             return self.layout
         chroma = (self.layout and _chroma_text(self.layout)) or self.chroma or "420"
@@ -98,6 +101,11 @@ class RawName:
             "matrix": same_matrix(self.matrix or "", video.matrix),
         }
         return [name for name in self.spans if not true[name]]
+
+    def pixel_for(self, video: VideoFormat) -> PixelFormat | None:
+        """The format that the name reads as, if it is untrue of the video's own."""
+        is_untrue = {"depth", "chroma", "layout"}.intersection(self.contradictions(video))
+        return self.pixel() if is_untrue else None
 
 
 def parse_raw_name(path: str) -> RawName:

@@ -10,12 +10,13 @@ from clproc.media import fitting, y4m
 from clproc.media.atomic import is_stream, write_error
 from clproc.media.destination import STANDARD, Request, TimedDestination
 from clproc.media.file_sink import FileSink
-from clproc.media.names import parse_raw_name, renamed_for
+from clproc.media.names import RAW_EXTENSIONS, extension, parse_raw_name, renamed_for
 from clproc.media.options import OutputOptions
 from clproc.media.pipe_sink import DiscardingSink, PipeSink
 from clproc.media.raw import DEFAULT_PIXEL
 from clproc.media.streams import Sink
 from clproc.video.format import VideoFormat
+from clproc.video.pixels import PixelFormat
 
 _COLOUR_TAGS = ("matrix", "primaries", "transfer")
 
@@ -58,17 +59,42 @@ def plan_y4m(request: Request) -> TimedDestination:
     return Uncompressed(request, video, is_y4m=True)
 
 
+def named_by(path: str, video: VideoFormat, options: OutputOptions) -> OutputOptions:
+    """With the pixel format that a raw output's name asks for, unless a flag gives one."""
+    if extension(path) not in RAW_EXTENSIONS or (
+        options.out_pix_fmt and not options.pixel_is_preset
+    ):
+        return options
+    pixel = parse_raw_name(path).pixel_for(fitting.as_requested(video, options))
+    return replace(options, out_pix_fmt=pixel.name) if pixel else options
+
+
+def _tell_of_named(request: Request, pixel: PixelFormat) -> None:
+    """A name that is silent on depth or chroma reads as 8 bits or 4:2:0, which may surprise."""
+    before, stated = request.video.pixel, parse_raw_name(request.path)
+    unstated = {"bit depth": not stated.depth, "chroma resolution": not stated.chroma}
+    lost = [what for what in fitting.losses(before, pixel) if unstated.get(what)]
+    text = f"{request.path} is {pixel.name}, from its name"
+    if lost and not stated.layout:
+        request.messages.warn(f"{text}, which loses {' and '.join(lost)}")
+    else:
+        request.messages.note(text)
+
+
 def plan_raw(request: Request) -> TimedDestination:
     refuse_encoder_options(request.options, request.name)
     path = request.path
-    video = fitting.requested(request)
+    options = named_by(path, request.video, request.options)
+    video = fitting.requested(replace(request, options=options))
+    if options != request.options:
+        _tell_of_named(request, video.pixel)
     video = fitting.sited(video, request.source.format, ())
     written = replace(video, rate=request.options.out_fps or video.rate)
     stated = parse_raw_name(path)
     if wrong := stated.contradictions(written):
         remedy = f"name it {renamed_for(path, written)}"
-        if (pixel := stated.pixel()) and pixel != video.pixel:
-            remedy += f", or add --out-pix-fmt {pixel.name}"
+        if (pixel := stated.pixel_for(video)) and pixel != video.pixel:
+            remedy += ", or leave out --out-pix-fmt"
         claims = " and ".join(os.path.basename(path)[slice(*stated.spans[what])] for what in wrong)
         raise UsageError(
             f"the name {path} says {claims}, but it would hold {video.width}x{video.height} "

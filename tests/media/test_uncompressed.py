@@ -194,10 +194,38 @@ def test_p010_is_not_taken_for_planar_ten_bit(tmp_path):
         assert messages.warnings == []
 
 
-@pytest.mark.parametrize("name", ["b_8x2.yuv", "b_4x2_50.yuv", "b_10bit.yuv", "b.nv12"])
+@pytest.mark.parametrize("name", ["b_8x2.yuv", "b_4x2_50.yuv", "b_10bit.nv12"])
 def test_a_raw_name_that_lies_is_refused(name, tmp_path):
     with pytest.raises(UsageError, match="name it"):
         plan(file_with(tmp_path / "a.y4m", SMALL), tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("own", "name", "pixel", "lost"),
+    [
+        ("yuv420p", "b.rgb", "rgb24", None),
+        ("yuv420p", "b_16bit.rgb", "rgb48le", None),
+        ("yuv420p", "b_10bit.yuv", "yuv420p10le", None),
+        ("yuv420p", "b_4x2_444.yuv", "yuv444p", None),
+        ("yuv420p", "b_uyvy422.yuv", "uyvy422", None),
+        ("yuv422p10le", "b.nv12", "nv12", None),
+        ("yuv422p10le", "b_10bit.yuv", "yuv422p10le", None),
+        ("yuv422p10le", "b.yuv", "yuv422p10le", None),
+        ("yuv422p", "b_10bit.yuv", "yuv420p10le", "chroma resolution"),
+        ("yuv420p10le", "b_4x2_422.yuv", "yuv422p", "bit depth"),
+    ],
+)
+def test_a_raw_name_chooses_the_pixel_format(own, name, pixel, lost, tmp_path):
+    video, warnings = plan(file_with(tmp_path / f"a_4x2_{own}.yuv", bytes(96)), tmp_path / name)
+    assert video.pixel.name == pixel
+    assert [text.partition("which loses ")[2] for text in warnings] == [lost] * bool(lost)
+
+
+def test_a_raw_name_beats_a_presets_pixel_format_and_not_a_flag(tmp_path):
+    source, output = file_with(tmp_path / "a.y4m", SMALL), tmp_path / "b.rgb"
+    assert plan(source, output, out_pix_fmt="nv12", pixel_is_preset=True)[0].pixel.name == "rgb24"
+    with pytest.raises(UsageError, match="or leave out --out-pix-fmt"):
+        plan(source, output, out_pix_fmt="nv12")
 
 
 @pytest.mark.parametrize("name", ["b.y4m", "b.yuv"])
