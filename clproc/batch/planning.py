@@ -24,7 +24,7 @@ from clproc.media.opening import identity_of
 from clproc.media.options import OutputOptions
 from clproc.media.playlists import files_behind
 from clproc.media.sequences import numbered
-from clproc.media.uncompressed import refuse_encoder_options
+from clproc.media.uncompressed import named_by, refuse_encoder_options
 from clproc.messages import Messages, printable
 from clproc.pipeline.compiling import apply_chain
 from clproc.pipeline.job import Job
@@ -137,7 +137,9 @@ class Planner:
         key = source, duration = self._prober.answer(Probe(input, job.reading))
         if key not in self._formats:
             picture = apply_chain(Picture.read(source), job.chain, duration, unheard)
-            video = as_requested(picture.video, job.writing)
+            # --ext rgb asks for a format, where the rest of a name only describes the input.
+            writing = named_by(f"a{self._suffix or ''}", picture.video, job.writing)
+            video = as_requested(picture.video, writing)
             self._formats[key] = replace(video, rate=job.writing.out_fps or video.rate)
         return self._formats[key]
 

@@ -12,7 +12,7 @@ from clproc.batch.work import Station, Work, open_stations, show_traceback
 from clproc.errors import ClprocError, describe
 from clproc.messages import Level, Messages
 
-_CODEC_MODULES = ("clproc.media.ffmpeg.inputs", "clproc.media.ffmpeg.output")
+_CODEC_MODULES = ("clproc.media.decoding.inputs", "clproc.media.ffmpeg.output")
 
 
 class Server:

@@ -43,6 +43,7 @@ class Station:
     def __init__(self, engine: Engine, host: Budget, shares: int = 1) -> None:
         """`shares` is the number of processes that use the device."""
         self.engine = engine
+        engine.is_shared = True
         self._host, self._device = host, Budget(engine.device.memory_bytes // 2 // shares)
 
     @contextmanager

@@ -65,10 +65,7 @@ def _start_ahead(device: str) -> tuple[str, "Workers"]:
     return device, workers
 
 
-# The other commands' `--device`, which would load the drivers in this process.
-_device_flag = click.command("device")(options.device_option(lambda: None)).params[0]
-assert isinstance(_device_flag, click.Option)
-_device_option = option_group("The device", "started", _start_ahead, _device_flag)
+_device_option = option_group("The device", "started", _start_ahead, options.DEVICE_FLAG)
 
 
 @click.command(cls=Command)

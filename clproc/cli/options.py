@@ -155,28 +155,22 @@ overwrite_option = click.option(
 
 
 def _device(device: str) -> str:
-    """The drivers load while the command imports what it needs, unless no work is done here."""
+    """The drivers load while the command imports what it needs."""
     from clproc.device.unlocked import loading_drivers
 
-    given = click.get_current_context().params
-    if not given.get("dry_run") and not given.get("scheduler"):
-        loading_drivers()
+    loading_drivers()
     return device
 
 
-device_option = option_group(
-    "The device",
-    "device",
-    _device,
-    click.Option(
-        ["--device"],
-        default="auto",
-        envvar="CLPROC_DEVICE",
-        show_envvar=True,
-        metavar="auto|gpu|cpu|INDEX|NAME",
-        help="auto takes the best device that works, GPUs first.",
-    ),
+DEVICE_FLAG = click.Option(
+    ["--device"],
+    default="auto",
+    envvar="CLPROC_DEVICE",
+    show_envvar=True,
+    metavar="auto|gpu|cpu|INDEX|NAME",
+    help="auto takes the best device that works, GPUs first.",
 )
+device_option = option_group("The device", "device", _device, DEVICE_FLAG)
 
 
 def _tuning(**values: Any) -> "Tuning":

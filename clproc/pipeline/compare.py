@@ -49,7 +49,7 @@ def compare_sources(
 ) -> Scores:
     pair, template = paired(a, b, names), kernel_text("skeletons/compare.cl")
     plan, measured = comparison_plan(a.format, b.format, pair.format, device.target, template)
-    scores = Scores(plan.output, measured, a.format.pixel.depth)
+    scores = Scores(plan.output, measured, a.format.pixel.whole_depth)
     execute(Prepared(pair, scores, plan, device), tuning, None, progress)
     return scores
 
@@ -62,5 +62,7 @@ def _warn_of_tags(a: Source, b: Source, names: Names, messages: Messages) -> Non
                 f"the {tag} of {names[0]} is {one} and that of {names[1]} is {other}; "
                 "their samples are compared as they are"
             )
+    if a.format.exceeds_white or b.format.exceeds_white:
+        messages.warn("floats are compared as 16-bit integers, so what is above 1 counts as 1")
     if a.format.pixel.alpha != b.format.pixel.alpha:
         messages.warn(f"only {names[b.format.pixel.alpha]} has alpha, which is not compared")

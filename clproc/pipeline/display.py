@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from clproc.device.context import Device
 from clproc.effects.chain import parse_effect
+from clproc.media.fitting import with_pixel
 from clproc.media.memory import MemoryDestination, MemorySource
 from clproc.messages import Messages
 from clproc.pipeline.compiling import apply_chain, plan_for
@@ -33,11 +34,12 @@ def displayed(
 ) -> NDArray[np.uint8]:
     """Height x width x RGB or RGBA, shrunk if need be to fit the box."""
     picture = Picture.read(video)
-    if video.hdr or video.primaries in _WIDE_GAMUTS:
-        step = parse_effect("tonemap" if video.hdr else "colorspace:primaries=bt709")
+    is_bright = video.hdr or video.exceeds_white
+    if is_bright or video.primaries in _WIDE_GAMUTS:
+        step = parse_effect("tonemap" if is_bright else "colorspace:primaries=bt709")
         picture = apply_chain(picture, [step], None, messages)
     pixel = pixel_format("rgba" if video.pixel.alpha else "rgb24")
-    picture = converted(picture, replace(picture.video, pixel=pixel, range="pc"))
+    picture = converted(picture, replace(with_pixel(picture.video, pixel), range="pc"))
     width, height = _shown_size(video, box)
     picture = resized(picture, replace(picture.video, width=width, height=height))
     plan = plan_for(video, picture, picture.video, False, device.target)

@@ -46,7 +46,8 @@ def write_preview(
         frames = frames_at(source, job, [chain for _, chain in chains], at, engine, messages)
     panels = []
     for label, (video, data) in zip(["before", *(c[0] for c in chains)], frames, strict=True):
-        remarks = [f"{video.width}x{video.height}", *["HDR, tone-mapped"] * video.hdr]
+        is_bright = video.hdr or video.exceeds_white
+        remarks = [f"{video.width}x{video.height}", *["HDR, tone-mapped"] * is_bright]
         pixels = displayed(video, data, box, engine.device, messages)
         panels.append(Panel(pixels, label, ", ".join(remarks)))
     write_sheet(job.output, job.overwrite, panels)

@@ -11,6 +11,7 @@ from clproc.effects.declare import Step
 from clproc.media.describing import named_pixel
 from clproc.media.opening import open_source, plan_output
 from clproc.media.streams import DecoderChoice, Destination, Source
+from clproc.media.uncompressed import named_by
 from clproc.messages import Messages, frames_text
 from clproc.pipeline.compiling import apply_chain, plan_for, program_text
 from clproc.pipeline.engine import Engine
@@ -41,13 +42,15 @@ class Prepared:
     device: Device
 
 
-def _first_picture(source: Source, job: Job) -> Picture:
+def _first_picture(source: Source, job: Job, wanted: str | None) -> Picture:
     """Grey video that is to be written in colour may gain colour from its effects."""
-    picture, wanted = Picture.read(source.format, source.storage), job.writing.out_pix_fmt
-    pixel = source.format.pixel
+    picture, pixel = Picture.read(source.format, source.storage), source.format.pixel
+    if wanted and not named_pixel(wanted)[0].alpha:
+        # Premultiplied colours, taken as they are, show the picture over black.
+        picture = picture.changed({}, replace(picture.video, premultiplied=False))
     if pixel.family == "gray" and wanted and named_pixel(wanted)[0].family != "gray":
         coloured = planar_format("yuv", pixel.depth, alpha=pixel.alpha)
-        return converted(picture, replace(source.format, pixel=coloured)) if job.chain else picture
+        return converted(picture, replace(picture.video, pixel=coloured)) if job.chain else picture
     return picture
 
 
@@ -77,11 +80,14 @@ def prepare(job: Job, engine: Engine, messages: Messages) -> Iterator[Prepared]:
 def prepare_from(source: Source, job: Job, engine: Engine, messages: Messages) -> Prepared:
     """`source` is the job's input, open already."""
     video, storage = source.format, source.storage
-    key = chain_key(job.chain), video, storage, source.duration, job.writing.out_pix_fmt
+    wanted = named_by(job.output or "", video, job.writing).out_pix_fmt
+    key = chain_key(job.chain), video, storage, source.duration, wanted
     stored = storage.of(video) if storage else video
     picture = engine.pictures.get(
         key,
-        lambda said: apply_chain(_first_picture(source, job), job.chain, source.duration, said),
+        lambda said: apply_chain(
+            _first_picture(source, job, wanted), job.chain, source.duration, said
+        ),
         messages,
     )
     output = plan_output(job.output, picture.video, source, job.writing, job.overwrite, messages)

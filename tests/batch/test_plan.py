@@ -210,3 +210,12 @@ def test_explain_makes_nothing(batch):
     clips("x/a")
     batch(f"in -o out --explain -e lut3d:{ROOT}/samples/warm.cube")
     assert "in/x/a.y4m" in batch.out and "lut3d" in batch.out and not os.path.exists("out")
+
+
+def test_a_raw_extension_chooses_the_format_and_an_inputs_name_does_not(batch):
+    os.mkdir("in")
+    Path("in/a_4x2_10bit_420.yuv").write_bytes(bytes(24))
+    assert planned(batch, "in --ext nv12") == ["a_4x2_8bit_420.nv12"]
+    assert planned(batch, "in --out-pix-fmt yuv444p") == ["a_4x2_8bit_444.yuv"]
+    batch("in -o out --ext rgb")
+    assert [path.stat().st_size for path in Path("out").glob("*.rgb")] == [4 * 2 * 3]

@@ -1,13 +1,12 @@
 """Trims, --fps and --out-fps."""
 
 from fractions import Fraction
-from time import sleep
 
 import numpy as np
 import pytest
 
 from clproc.errors import ClprocError, UsageError
-from clproc.media.descriptors import Pipe
+from clproc.media.decoding import software
 from clproc.media.opening import plan_output
 from clproc.media.options import OutputOptions
 from clproc.messages import Messages
@@ -107,17 +106,17 @@ def test_each_frame_of_an_iphone_clip_can_be_the_first(source):
     assert_each_frame_can_be_the_first(source)
 
 
-def test_stopping_the_decoder_early_is_no_damage(clip, monkeypatch):
-    """However long closing takes, ffmpeg must not live to complain of its pipes."""
-    close = Pipe.close
-    monkeypatch.setattr(Pipe, "close", lambda pipe: (close(pipe), sleep(0.1)))
+def test_stopping_the_decoder_early_is_no_damage(clip):
     assert copy(clip, None, frames=1) == (1, [])
 
 
-def test_a_trim_seeks(clip):
-    for options in ({"start": Fraction(5)}, {"start_frame": 130}):
-        with opened(clip, **options) as part:
-            assert part.window.seek == 5
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_a_trim_decodes_only_from_its_key_frame(name, clip, tmp_path, monkeypatch):
+    source, decoded, pictures = make(tmp_path / name, "-i", clip, "-c copy"), [], software._pictures
+    monkeypatch.setattr(software, "_pictures", lambda *a: decoded.append(1) or pictures(*a))
+    with opened(source, start=Fraction(5)) as part:
+        assert len(read_all(part)) in (25, 26)
+    assert len(decoded) < 80  # of 150, with a key frame at 120
 
 
 def test_frames_of_uneven_video_are_counted_and_not_reckoned(tmp_path):

@@ -60,7 +60,7 @@ def wait_for(condition, seconds=60):
 
 
 def encoder_of(process):
-    return wait_for(lambda: [pid for pid, line in members(process).items() if b"-crf" in line])[0]
+    return wait_for(lambda: [pid for pid, line in members(process).items() if b"pipe:0" in line])[0]
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +72,7 @@ needs_proc = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="ne
 
 
 @needs_proc
-@pytest.mark.parametrize("ending", ["Ctrl-C", "SIGTERM", "encoder", "decoder"])
+@pytest.mark.parametrize("ending", ["Ctrl-C", "SIGTERM", "encoder"])
 def test_a_run_that_is_ended_leaves_nothing_and_spares_the_old_output(ending, long_clip, tmp_path):
     (output := tmp_path / "out.mp4").write_bytes(b"earlier")
     with started(long_clip, "-o", output, "-y") as process:
@@ -82,12 +82,11 @@ def test_a_run_that_is_ended_leaves_nothing_and_spares_the_old_output(ending, lo
         elif ending == "SIGTERM":
             process.terminate()
         else:
-            decoder = next(pid for pid, line in members(process).items() if b"framecrc" in line)
-            os.kill(encoder if ending == "encoder" else decoder, signal.SIGKILL)
+            os.kill(encoder, signal.SIGKILL)
         message = process.communicate(timeout=10)[1].decode()
         assert members(process) == {}
     assert "Traceback" not in message
-    if ending in ("encoder", "decoder"):
+    if ending == "encoder":
         assert process.returncode == 1 and "ffmpeg was killed" in message
     else:
         assert process.returncode in (130, 143)
@@ -100,7 +99,7 @@ def test_sigkill_leaves_no_output_and_no_ffmpeg_and_the_next_run_clears_up(
 ):
     with started(long_clip, "-o", tmp_path / "out.mp4") as process:
         os.kill(encoder_of(process), signal.SIGSTOP)  # So that it cannot end by itself.
-        wait_for(lambda: len(members(process)) == 4)
+        wait_for(lambda: len(members(process)) == 3)
         process.kill()
         wait_for(lambda: not members(process), seconds=5)
     assert {path.name[:8] for path in tmp_path.iterdir()} == {".clproc-"}

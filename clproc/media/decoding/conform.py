@@ -50,12 +50,9 @@ class Conformer:
             picture.colorspace = self._matrix
             self._graph.vpush(picture)
             picture = self._graph.vpull()
-        stored = self._stored
-        for layout, source, plane in zip(stored.pixel.planes, picture.planes, planes, strict=False):
-            row, rows = stored.pixel.plane_shape(layout, stored.width, stored.height)
-            pitch = source.line_size
-            samples = np.ndarray((rows, row), np.uint8, source, strides=(abs(pitch), 1))
-            np.copyto(np.ndarray((rows, row), np.uint8, plane), samples[:: 1 if pitch > 0 else -1])
+        for rows, plane in zip(facts.samples(picture, self._stored.pixel), planes, strict=True):
+            kind = "<f4" if self._stored.pixel.is_float else rows.dtype
+            np.copyto(np.ndarray(rows.shape, kind, plane), rows)
 
     def _graph_for(self, picture: av.VideoFrame, sar: Fraction | None) -> Graph | None:
         target = self._target
@@ -75,7 +72,10 @@ class Conformer:
 
         filters = _upright(framing)
         size = _fitted(shown, target)
-        name = picture.format.name.replace("yuvj", "yuv")
+        # swscale would clip floats, so they are widened as they are copied.
+        name = (
+            shown.pixel.name if shown.pixel.is_float else picture.format.name.replace("yuvj", "yuv")
+        )
         is_alike = (
             (*size, name) == (shown.width, shown.height, target.pixel.name)
             and own_range == target.range

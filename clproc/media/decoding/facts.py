@@ -3,15 +3,20 @@
 import math
 import re
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import batched
+from typing import Any
 
 import av
+import numpy as np
+from numpy.typing import NDArray
 
 from clproc.media.ffmpeg import formats
 from clproc.video.format import Mastering, VideoFormat, untagged
+from clproc.video.light import measured_peak
+from clproc.video.pixels import PixelFormat
 from clproc.video.storage import Turn
 
 # By their numbers in ITU-T H.273 and in FFmpeg.
@@ -50,6 +55,27 @@ class Framing:
     turn: Turn
     tilt: int
     """Degrees clockwise, for an angle that is no quarter turn."""
+
+
+def samples(picture: av.VideoFrame, pixel: PixelFormat) -> Iterator[NDArray[Any]]:
+    """Each plane's rows, without their padding. Its format is `pixel`, or another kind of float."""
+    kind = np.dtype(f"u{pixel.sample_bytes}")
+    if pixel.is_float:
+        order = ">" if picture.format.is_big_endian else "<"
+        kind = np.dtype(f"{order}f{picture.format.components[0].bits // 8}")
+    for layout, plane in zip(pixel.planes, picture.planes, strict=False):
+        row, rows = pixel.plane_shape(layout, picture.width, picture.height)
+        strides = abs(plane.line_size), kind.itemsize
+        array = np.ndarray((rows, row // pixel.sample_bytes), kind, plane, strides=strides)
+        yield array if plane.line_size > 0 else array[::-1]
+
+
+def with_peak(video: VideoFormat, picture: av.VideoFrame) -> VideoFormat:
+    """Floats have no greatest value, so the first frame's stands for all."""
+    if not video.pixel.is_float:
+        return video
+    planes = [rows.astype("<f4").data for rows in samples(picture, video.pixel)]
+    return replace(video, peak=measured_peak(video, planes))
 
 
 def side_data(picture: av.VideoFrame, of_stream: SideData) -> SideData:

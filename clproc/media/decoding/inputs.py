@@ -85,7 +85,7 @@ def read_picture(path: str) -> tuple[VideoFormat, bytearray]:
     with ExitStack() as stack:
         probed, _ = _probe(_named(path, path), stack, Messages())
         video = probed.format
-        if len(video.pixel.planes) > 1 or video.pixel.family == "yuv":
+        if len(video.pixel.planes) > 1 or video.pixel.family == "yuv" or video.pixel.is_float:
             video = replace(video, pixel=PIXEL_FORMATS["rgba64le"], range="pc")
         data = bytearray(video.frame_bytes)
         files, probed = Files([path], Snapshot(())), replace(probed, format=video)

@@ -171,6 +171,7 @@ def _shown(
     data = facts.side_data(picture, of_stream)
     framing = facts.framing(data)
     video = facts.with_hdr_metadata(facts.shown_format(picture, frame.sar, framing, rate), data)
+    video = facts.with_peak(video, picture)
     if order := stated_order(picture, track.codec, stream.cctx.field_order):
         video = video.tagged(field_order=order)
     is_dolby_only = facts.is_dolby_only(data, stream.cctx.codec_tag, video)

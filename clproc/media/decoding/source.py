@@ -89,10 +89,7 @@ class DecodedSource(Source):
                 f"by a factor of {float(self.speed):.4g}; --out-fps would keep the speed"
             )
         if formats.is_beyond_16_bits(probe.decoded_as):
-            messages.warn(
-                f"{self.name} is {probe.decoded_as}; it is read as 16-bit integers, "
-                "and values outside 0..1 are clipped"
-            )
+            messages.warn(f"{self.name} is {probe.decoded_as}; it is read as 16-bit integers")
 
     @override
     def describe(self) -> dict[str, object]:

@@ -75,7 +75,7 @@ def format_for(
     request: Request, container: Container, encoder: Encoder, profile: str | None
 ) -> VideoFormat:
     held = encoder.pixels_of(profile)
-    is_rgb_picture = encoder.codec in (*LOSSLESS_STILLS, "exr", "gif")
+    is_rgb_picture = encoder.codec in (*LOSSLESS_STILLS, "gif")
     messages, options = request.messages, request.options
     if is_rgb_picture:
         held = [pixel for pixel in held if pixel.family != "yuv"]  # Few programs read YUV TIFF.

@@ -13,7 +13,7 @@ from clproc.messages import Messages
 from clproc.video.format import VideoFormat
 from clproc.video.pixels import PixelFormat
 
-LOSSLESS_STILLS = ("png", "apng", "tiff", "bmp", "dpx", "ppm", "pgm", "targa")
+LOSSLESS_STILLS = ("png", "apng", "tiff", "bmp", "dpx", "ppm", "pgm", "targa", "exr")
 
 _ALIASES = {
     **dict.fromkeys(("h264", "avc", "x264"), "libx264"),
@@ -148,6 +148,9 @@ class Encoder:
     def is_always_limited(self) -> bool:
         """Whether its decoders say limited range, whatever the container says."""
         return self.codec in ("prores", "dnxhd", "mpeg1video", "mpeg2video", "mpeg4", "dvvideo")
+
+    def takes_crf(self, crf: float) -> bool:
+        return self.name in _CRF and _CRF[self.name][2] <= crf <= _CRF[self.name][3]
 
     def size_grid(self, video: VideoFormat) -> tuple[int, int]:
         """What the width and the height must be multiples of."""

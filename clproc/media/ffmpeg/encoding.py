@@ -43,6 +43,8 @@ class Encoding:
             if tag not in video.guessed or tag in needed:
                 value = getattr(video, tag)
                 options[option] = _OPTION_SPELLINGS.get((tag, value), value)
+        if video.premultiplied:  # or ffmpeg would multiply an EXR's colours by alpha again
+            options["alpha_mode"] = "premultiplied"
         if video.pixel.family == "rgb":
             options |= {"colorspace": "rgb", "color_range": video.range}
         return options
