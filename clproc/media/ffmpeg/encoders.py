@@ -64,7 +64,8 @@ _QUALITY = {
     "libkvazaar": {"kvazaar-params": "qp=20"},
     "libopenh264": {"qmin": "19", "qmax": "19"},
     "libvvenc": {"qp": "18"},
-    "libxavs2": {"qp": "20"},
+    "libxavs2": {"qp": "18"},
+    "liboapv": {"qp": "30"},
     **{f"{codec}_qsv": {"global_quality": "18"} for codec in ("h264", "hevc")},
     **{f"{codec}_amf": {"rc": "cqp", "qp_i": "18", "qp_p": "20"} for codec in ("h264", "hevc")},
 }
@@ -81,7 +82,7 @@ _NO_RATE_CONTROL = (("b", "0"), ("lossless", "0"), ("rc", "vbr"))
 _CAPPED_CRF = ("libvpx", "libvpx-vp9", "libaom-av1")
 # They lose nothing, or what their profile or format fixes.
 _FIXED_QUALITY = re.compile(
-    r"prores|dnxhd|dvvideo|apv|cfhd|gif|exr|ffv1|ffvhuff|huffyuv|utvideo|magicyuv|qtrle|rawvideo"
+    r"prores|dnxhd|dvvideo|cfhd|gif|exr|ffv1|ffvhuff|huffyuv|utvideo|magicyuv|qtrle|rawvideo"
     r"|v210|r210|r10k|jpegls|ljpeg|qoi|zlib|zmbv|hap|" + "|".join(LOSSLESS_STILLS)
 )
 _HARDWARE = re.compile(r".*_(nvenc|qsv|amf|v4l2m2m|videotoolbox|mf)")

@@ -9,6 +9,8 @@ import struct
 from clproc.media.ffmpeg.encoding import coded_mastering, stated_sar
 from clproc.video.format import VideoFormat
 
+LEAST_LIBAVFORMAT = 62, 3
+"""That of ffmpeg 8.0. Before it, a packet that has a delay loses its duration."""
 MAX_TICKS = (1 << 31) - 1
 """The longest duration, and the longest wait from decoding to display."""
 

@@ -15,7 +15,7 @@ from av.codec.context import Flags, ThreadType
 
 from clproc.errors import ClprocError
 from clproc.media.descriptors import Buffers, Stopped
-from clproc.media.ffmpeg import fragments
+from clproc.media.ffmpeg import fragments, process
 from clproc.media.ffmpeg.encoder import Feed
 from clproc.media.ffmpeg.encoder_args import Option
 from clproc.media.ffmpeg.encoders import DNXHR_MOST_QMAX
@@ -75,6 +75,7 @@ def suits(encoding: Encoding) -> bool:
         and all(_is_for_muxer(option.name, option.specifier) for option in others)
         and (encoder != "dnxhd" or _dnxhr_takes(options))
         and (encoder != "libx264" or _x264_takes(options, video))
+        and not process.is_older(fragments.LEAST_LIBAVFORMAT)
     )
 
 
@@ -128,9 +129,9 @@ class Packets(Feed):
     def __init__(self, encoding: Encoding) -> None:
         video, tick = encoding.video, encoding.tick
         self._name, self._video, self._tick = encoding.name, video, tick
-        options, self.others = _parted(encoding)
+        self.options, self.others = _parted(encoding)
         self.is_intra = encoding.encoder != "libx264"
-        context = _opened(encoding, options | encoding.tags)
+        context = _opened(encoding, self.options | encoding.tags)
         self._context: av.VideoCodecContext | None = context
         self._tags = {tag: getattr(context, tag) for tag in _FRAME_TAGS}
         self.field_order = _FIELD_ORDERS[video.field_order]
@@ -151,6 +152,8 @@ class Packets(Feed):
     def frame(self, time: int, planes: Planes) -> Generator[Buffers]:
         if self._last is None:
             yield [self._header]
+        else:
+            time = max(time, self._last + 1)  # A packet is matched with its frame by its time.
         self._close_last(time)
         copy = next((copy for copy in self._copies if copy.planes is planes), None)
         # The intra codecs read a frame later, on their own threads. x264 copies it at once.

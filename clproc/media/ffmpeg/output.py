@@ -110,7 +110,7 @@ class Encoded(TimedDestination):
             self._settings,
         )
         with self.request.pending(first_still) as output:
-            route = open_route(encoding)
+            route = open_route(encoding, self.request.messages)
             return EncoderSink(
                 self._command(output, route),
                 self._carried[0].probe.input.descriptors if self._carried else (),

@@ -33,6 +33,7 @@ _KEEP_FREED_MEMORY = {
 }
 # A snapshot has no release number, so every build is judged by its libavformat.
 _LEAST_RELEASE, _LEAST_LIBAVFORMAT = "7.1", (61, 7)
+_VERSION = re.compile(r"version (\S+).*^libavformat +(\d+)\. *(\d+)", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -60,12 +61,18 @@ def executable() -> str:
         raise ClprocError(
             "ffmpeg was not found; install it, or name it in IMAGEIO_FFMPEG_EXE"
         ) from None
-    if release := _release_if_old(path):
+    if release := _release_if_before(path, _LEAST_LIBAVFORMAT):
         raise ClprocError(
             f"{path} is ffmpeg {release}, and clproc needs {_LEAST_RELEASE} or later; "
             "name a newer one in IMAGEIO_FFMPEG_EXE, or unset that to use imageio-ffmpeg's own"
         )
     return path
+
+
+def is_older(libavformat: tuple[int, int]) -> bool:
+    """imageio-ffmpeg's own is new enough for everything, and is not asked."""
+    path = executable()
+    return path != _bundled() and _release_if_before(path, libavformat) is not None
 
 
 @cache
@@ -78,12 +85,15 @@ def _bundled() -> str | None:
     return str(found[0]) if len(found) == 1 and os.access(found[0], os.X_OK) else None
 
 
-@cache
-def _release_if_old(path: str) -> str | None:
+def _release_if_before(path: str, libavformat: tuple[int, int]) -> str | None:
     """A program that does not say its version is left to fail, if it does, in its own words."""
-    text = run(["-version"], program=path).output.decode(errors="replace")
-    said = re.search(r"version (\S+).*^libavformat +(\d+)\. *(\d+)", text, re.MULTILINE | re.DOTALL)
-    return said[1] if said and (int(said[2]), int(said[3])) < _LEAST_LIBAVFORMAT else None
+    said = _VERSION.search(_version_text(path))
+    return said[1] if said and (int(said[2]), int(said[3])) < libavformat else None
+
+
+@cache
+def _version_text(path: str) -> str:
+    return run(["-version"], program=path).output.decode(errors="replace")
 
 
 def _guard(pid: int) -> "subprocess.Popen[bytes] | None":

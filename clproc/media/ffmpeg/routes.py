@@ -1,5 +1,6 @@
 """The two ways from frames to the ffmpeg that writes the output: as packets, or raw."""
 
+import shlex
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -9,6 +10,7 @@ from clproc.media.ffmpeg.encoders import IN_PYAV
 from clproc.media.ffmpeg.encoding import Encoding
 from clproc.media.ffmpeg.matroska import RawFrames
 from clproc.media.ffmpeg.settings import as_words
+from clproc.messages import Messages
 
 # It will not even repack or scale a frame of another matrix, which is tagged after the filters.
 _SWSCALE_MATRICES = ("rgb", "bt709", "bt470bg", "smpte170m", "smpte240m", "fcc", "bt2020nc")
@@ -25,11 +27,11 @@ class Route:
     """What is left for ffmpeg of the user's options."""
 
 
-def open_route(encoding: Encoding) -> Route:
-    return _as_packets(encoding) or _raw(encoding)
+def open_route(encoding: Encoding, messages: Messages) -> Route:
+    return _as_packets(encoding, messages) or _raw(encoding)
 
 
-def _as_packets(encoding: Encoding) -> Route | None:
+def _as_packets(encoding: Encoding, messages: Messages) -> Route | None:
     if encoding.encoder not in IN_PYAV:
         return None
     from clproc.media.ffmpeg import in_process
@@ -40,6 +42,7 @@ def _as_packets(encoding: Encoding) -> Route | None:
         feed = in_process.Packets(encoding)
     except in_process.REFUSALS:
         return None  # PyAV gives only an error number, and ffmpeg will say what is wrong.
+    messages.detail(f"PyAV encodes with {encoding.encoder} {shlex.join(as_words(feed.options))}")
     # Muxers ask an intra codec's profile and depth, which ffmpeg learns by decoding a frame.
     probing = ["-probesize", "32"] if feed.is_intra else ["-nofind_stream_info"]
     timing = {"r": str(encoding.video.rate), "time_base": _ratio(encoding.tick)}
