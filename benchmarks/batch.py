@@ -2,28 +2,39 @@
 
 import shlex
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from itertools import product
 from pathlib import Path
 
-from benchmarks.bench import Bench
+from benchmarks.bench import Bench, Entrant
 from benchmarks.case import Case
-from benchmarks.clips import HD720, Clip, Shape
-from benchmarks.commands import colour_tags
+from benchmarks.clips import HD, HD720, Clip, Shape
+from benchmarks.commands import Decoding, colour_tags, ffmpeg_line
 from benchmarks.effect_rows import GRADE
+from benchmarks.files import compressed
 from benchmarks.machine import CORES
+from benchmarks.preset_rows import PRESETS
 from benchmarks.processes import FRAME_RATE, Command, Pace, time_once
 from benchmarks.report import Result
 from benchmarks.row import Peer, Row
 
 _FILES, _FRAMES_A_FILE = 100, 2 * FRAME_RATE
 _TRIAL_TIMEOUT = 30
+_PROXY = replace(next(row for row in PRESETS if row.name == "proxy"), name="proxies", to_file=True)
+_PROXY_ENCODER = (
+    "-c:a copy -c:v libx264 -crf 23 -preset veryfast -tune fastdecode -g 12 -bf 0 "
+    "-movflags +faststart"
+)
+
+type Spread = Callable[[int, Clip], Command]
+"""A peer over a number of processes."""
 
 
 def cases(gpu: bool) -> list[Case]:
     return [
+        Case("proxies", _proxies),
         Case("grade/discard", partial(_batch, replace(GRADE, name="grade/discard"))),
         Case("grade/files", partial(_batch, replace(GRADE, name="grade/files", to_file=True))),
     ]
@@ -40,12 +51,46 @@ def _batch(row: Row, bench: Bench) -> Iterator[Result]:
     try:
         _make_files(bench, folder, shape, count)
         clip = Clip(folder, shape, count * _FRAMES_A_FILE)
-        entrants = {
-            f"xargs -P {processes} {peer.name}": partial(_xargs, bench, row, peer, processes)
-            for peer, processes in _best_spreads(bench, row, ranked, clip)
+        routes = {
+            peer.name: partial(_xargs, bench, row, peer)
+            for peer in {peer.on_gpu: peer for peer in reversed(ranked)}.values()
         }
+        entrants = _best_spreads(bench, routes, clip)
         own = partial(_own, bench, row)
         yield bench.contest(row.name, f"{count} Y4M files, {shape}", own, entrants, clip, notes)
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _proxies(bench: Bench) -> Iterator[Result]:
+    row = replace(_PROXY, size=HD, frames=(_FILES if bench.gpu else _FILES // 5) * _FRAMES_A_FILE)
+    row, shape = bench.settle(row)
+    count, folder = _files_for(row.frames or 0), bench.store.folder / "batch"
+    commands, scratch = bench.commands, bench.store.scratch
+
+    def xargs(peer: Peer, decoding: Decoding, processes: int, clip: Clip) -> Command:
+        threads = max(CORES // processes, 1)
+        source = ["-filter_threads", threads, "-threads", threads, "-i", "{}"]
+        line = commands.ffmpeg(peer, row, shape, source, decoding)
+        sink = f"{_PROXY_ENCODER} -threads {2 * threads} {shlex.quote(f'{scratch}/{{}}')}"
+        listing = _list_files(clip, "mov")
+        return Command(f"{listing} | xargs -P {processes} -I {{}} {line} {sink}", scratch)
+
+    routes = {peer.name: partial(xargs, peer, "software") for peer in row.peers if not peer.on_gpu}
+    if bench.gpu:
+        scaler = next(peer for peer in row.peers if peer.backend == "cuda")
+        on_gpu = scaler._replace(work=f"{scaler.work}:format=yuv420p")
+        routes["ffmpeg, all in CUDA"] = partial(xargs, on_gpu, "cuda, kept on the GPU")
+    try:
+        folder.mkdir(exist_ok=True)
+        first, video = folder / "000.mov", compressed(bench, "H.264", shape, _FRAMES_A_FILE)
+        sound = ("-f", "lavfi", "-i", f"sine=r=48000:d={_FRAMES_A_FILE / FRAME_RATE}", "-ac", 2)
+        time_once(Command(ffmpeg_line("-i", video, *sound, "-c:v", "copy", first)), _TRIAL_TIMEOUT)
+        for number in range(1, count):
+            shutil.copy(first, folder / f"{number:03}.mov")
+        clip = Clip(folder, shape, count * _FRAMES_A_FILE)
+        own, entrants = partial(_own, bench, row), _best_spreads(bench, routes, clip)
+        yield bench.contest(row.name, f"{count} H.264 files, {shape}", own, entrants, clip)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -62,8 +107,9 @@ def _make_files(bench: Bench, folder: Path, shape: Shape, count: int) -> None:
         (folder / f"{number:03}.y4m").write_bytes(data)
 
 
-def _list_files(clip: Clip) -> str:
-    return f"cd {shlex.quote(str(clip.path))} && seq -f %03g.y4m 0 {_files_for(clip.frames) - 1}"
+def _list_files(clip: Clip, suffix: str = "y4m") -> str:
+    last = _files_for(clip.frames) - 1
+    return f"cd {shlex.quote(str(clip.path))} && seq -f %03g.{suffix} 0 {last}"
 
 
 def _own(bench: Bench, row: Row, clip: Clip) -> Command:
@@ -85,17 +131,16 @@ def _xargs(bench: Bench, row: Row, peer: Peer, processes: int, clip: Clip) -> Co
     return Command(f"{_list_files(clip)} | xargs -P {processes} -I {{}} {line} {sink}", scratch)
 
 
-def _best_spreads(bench: Bench, row: Row, ranked: list[Peer], clip: Clip) -> list[tuple[Peer, int]]:
-    """The fastest CPU route and GPU route at several process counts, fastest first."""
-    routes = {peer.on_gpu: peer for peer in reversed(ranked)}.values()
+def _best_spreads(bench: Bench, routes: Mapping[str, Spread], clip: Clip) -> dict[str, Entrant]:
+    """Each route at several process counts, fastest first."""
     counts = sorted({max(CORES // 4, 1), max(CORES // 2, 1), CORES, max(CORES, 4)})
     sample = clip._replace(frames=min(clip.frames, counts[-1] * _FRAMES_A_FILE))
     paces = []
-    for peer, processes in product(routes, counts):
-        trial = partial(_pace, _xargs(bench, row, peer, processes, sample), sample.frames)
-        if pace := bench.trial(f"xargs, {clip.shape}", f"-P {processes} {peer.name}", trial):
-            paces.append((pace.fps, peer, processes))
-    return [(peer, processes) for _, peer, processes in sorted(paces, reverse=True)]
+    for (name, route), processes in product(routes.items(), counts):
+        trial = partial(_pace, route(processes, sample), sample.frames)
+        if pace := bench.trial(f"xargs, {clip.shape}", f"-P {processes} {name}", trial):
+            paces.append((-pace.fps, f"xargs -P {processes} {name}", partial(route, processes)))
+    return {name: entrant for _, name, entrant in sorted(paces, key=lambda each: each[0])}
 
 
 def _pace(command: Command, frames: int) -> Pace:

@@ -114,13 +114,14 @@ class Store:
             path.write_text(cube_text(points))
         return path
 
-    def from_footage(self, shape: Shape, frames: int, *output: str) -> bytes:
-        """Noise restores the fine detail that scaling up lacks."""
-        noise = f"noise=alls=6:allf=t:all_seed={shape.noise_seed}"
-        graph = f"scale={shape.size}:flags=bilinear,setsar=1,{noise},format={shape.pix_fmt}"
+    def from_footage(self, shape: Shape, frames: int, *output: str, noisy: bool = True) -> bytes:
+        """Noise restores the fine detail that scaling up lacks, but would slow a codec unfairly."""
+        noise = f"noise=alls=6:allf=t:all_seed={shape.noise_seed}" if noisy else "null"
+        scaling = f"scale={shape.size}:flags=bilinear:out_range=tv,setsar=1,setpts=N/25/TB"
+        graph = f"{scaling},{noise},format={shape.pix_fmt}"
         source = ["-stream_loop", "-1", "-i", f"file:{self.footage}", "-map", "0:V:0"]
         command = [FFMPEG, "-nostdin", "-v", "error", "-y", *source, "-vf", graph]
-        command += ["-frames:v", str(frames), *output]
+        command += ["-r", "25", "-frames:v", str(frames), *output]
         return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
 
     def _piece(self, shape: Shape) -> bytes:

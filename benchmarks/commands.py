@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from benchmarks.clips import HD, Clip, Shape, Size, Store
 from benchmarks.machine import CLPROC, FFMPEG, Machine
@@ -13,6 +14,8 @@ from benchmarks.row import Peer, Row
 # Matrix, primaries and transfer, by whether the row is HDR.
 _COLOUR = {False: ("bt709", "bt709", "bt709"), True: ("bt2020nc", "bt2020", "smpte2084")}
 _LUT_POINTS = (17, 33, 65)
+
+type Decoding = Literal["software", "cuda", "cuda, kept on the GPU"]
 
 
 @dataclass(frozen=True)
@@ -44,16 +47,27 @@ class Commands:
     def clproc(self, verb: str, *arguments: object) -> str:
         return shlex.join([*CLPROC, verb, "-q", *map(str, arguments), *self.tuning])
 
-    def ffmpeg(self, peer: Peer, row: Row, shape: Shape, source: Sequence[object]) -> str:
+    def ffmpeg(
+        self,
+        peer: Peer,
+        row: Row,
+        shape: Shape,
+        source: Sequence[object],
+        decoding: Decoding = "software",
+    ) -> str:
         """Everything but the output."""
         graph = self.fill(peer.work, row, shape)
         device: list[str] = []
+        is_kept = decoding == "cuda, kept on the GPU"
         if peer.on_gpu and peer.backend != "libplacebo":
-            graph = f"hwupload,{graph},hwdownload"
+            graph = f"{'hwupload,' * (not is_kept or peer.backend != 'cuda')}{graph},hwdownload"
             index = (self.machine.ffmpeg_opencl or "").partition(":")[0]
             spelling = f"opencl=g:{index}" if peer.backend == "opencl" else f"{peer.backend}=g"
             device = ["-init_hw_device", spelling, "-filter_hw_device", "g"]
-        graph += f",format={row.out_pix_fmt or shape.pix_fmt}"
+        if decoding != "software":
+            device += ["-hwaccel", "cuda", *["-hwaccel_output_format", "cuda"] * is_kept]
+        if decoding == "software" or graph != "null":  # x264 takes the decoder's NV12 as it is.
+            graph += f",format={row.out_pix_fmt or shape.pix_fmt}"
         return ffmpeg_line(*device, *source, "-vf", graph)
 
     def can_run(self, peer: Peer, row: Row) -> bool:

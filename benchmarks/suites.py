@@ -10,17 +10,19 @@ from benchmarks.preset_rows import PRESETS
 
 
 def _quick(gpu: bool) -> list[Case]:
-    return cases_of([headline.grade_row(gpu), *map(effect_row, ("gblur", "scale", "tonemap"))])
+    compressed = [case for case in files.cases(gpu) if case.name.startswith("grade/")]
+    raw = [headline.grade_row(gpu), *map(effect_row, ("gblur", "scale", "tonemap"))]
+    return compressed + cases_of(raw)
 
 
 SUITES: dict[str, Callable[[bool], list[Case]]] = {
     "quick": _quick,
+    "files": files.cases,
     "headline": headline.cases,
     "effects": lambda gpu: cases_of(EFFECTS),
     "parameters": lambda gpu: cases_of(PARAMETERS),
     "presets": lambda gpu: cases_of(PRESETS),
     "formats": lambda gpu: cases_of(FORMATS),
-    "files": files.cases,
     "batch": batch.cases,
     "compare": compare.cases,
     "start": start.cases,

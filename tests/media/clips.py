@@ -92,7 +92,8 @@ def planes_for(video):
 
 def read_all(source):
     """The time and the bytes of each frame."""
-    planes, frames = planes_for(source.format), []
+    stored = source.storage.of(source.format) if source.storage else source.format
+    planes, frames = planes_for(stored), []
     while (time := source.read(planes)) is not None:
         frames.append((time, b"".join(planes)))
     return frames

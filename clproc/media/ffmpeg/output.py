@@ -111,7 +111,7 @@ class Encoded(TimedDestination):
             self._settings,
         )
         with self.request.pending(first_still) as output, ExitStack() as stack:
-            route = open_route(encoding)
+            route = open_route(encoding, self.request.messages)
             tracks = self._carried and self._carried[1]
             inputs, descriptors = stack.enter_context(tracks.inputs()) if tracks else ([], [])
             return EncoderSink(
