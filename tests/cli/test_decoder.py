@@ -7,8 +7,10 @@ import sys
 import pytest
 
 from clproc.cli.main import invoke
+from clproc.media.streams import DecoderChoice
+from clproc.pipeline import run as run_module
 from tests.harness import SAMPLES
-from tests.media.clips import make, pattern
+from tests.media.clips import checksums, make, pattern
 from tests.media.test_stretches import SIZE, X264, X265, decoder, gpu  # noqa: F401
 from tests.media.test_whole_runs import ENVIRONMENT
 
@@ -37,16 +39,23 @@ def run(source, output, *arguments):
         (X264, "", ["-e", f"lut3d:{SAMPLES / 'warm.cube'}", "-e", "tdenoise"]),
     ],
 )
-def test_both_decoders_give_the_same_output(codec, turn, chain, decoder, tmp_path):  # noqa: F811
+@pytest.mark.usefixtures("decoder")
+def test_both_decoders_give_the_same_output(codec, turn, chain, tmp_path, monkeypatch):
+    # Any device turns the pictures itself if it is taken for an NVIDIA card.
+    monkeypatch.setattr(run_module, "DecoderChoice", lambda *a: DecoderChoice(*a[:2], int, a[3]))
     plain = make(tmp_path / "plain.mp4", pattern(1.6, size=SIZE), codec)
     source = make(tmp_path / "a.mp4", turn, "-i", plain, "-c copy")
     wanted, software = run(source, tmp_path / "a.y4m", "--decoder", "software", *chain)
-    assert software == "software" and not decoder
+    assert software == "software"
+    if not chain:
+        assert checksums(tmp_path / "a.y4m") == checksums(source)
     got, hardware = run(source, tmp_path / "b.y4m", "--decoder", "hardware", *chain)
     assert got == wanted and hardware.startswith("NVDEC") and "software" not in hardware
 
 
-@pytest.mark.parametrize("command", ["run {} -o a.yuv", "batch {} -o out", "preview {} -o a.png -e flip"])
+@pytest.mark.parametrize(
+    "command", ["run {} -o a.yuv", "batch {} -o out", "preview {} -o a.png -e flip"]
+)
 def test_raw_jobs_do_not_import_pyav(command, tmp_path):
     script = "import sys, clproc.cli.main as m; print(m.invoke(sys.argv[1:]), 'av' in sys.modules)"
     words = [sys.executable, "-c", script, *command.format(SAMPLES / "clip.y4m").split()]

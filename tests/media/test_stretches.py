@@ -1,12 +1,12 @@
 """A clip that is decoded in stretches, or by a GPU, gives every frame once and in order."""
 
 import random
-import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from fractions import Fraction
 from functools import partial
 
 import av
+import numpy as np
 import pytest
 
 from clproc.media.decoding import cuda, hardware, nvdec, stretches
@@ -39,11 +39,9 @@ def in_software(gpu, shape, units):
         packet = unit and av.Packet(unit.data)
         if packet:
             packet.pts = unit.time
-        try:
-            pictures = context.decode(packet)
-        except av.FFmpegError:
-            raise HardwareFailure("it does not decode") from None
-        yield from (Output(picture.pts, picture, not picture.is_corrupt) for picture in pictures)
+        with suppress(av.InvalidDataError):  # It lacks its references, and does not come out.
+            for picture in context.decode(packet):
+                yield Output(picture.pts, picture, not picture.is_corrupt)
 
 
 class NoGpu:
@@ -93,14 +91,14 @@ def by_hardware(path, **options):
         return read_all(source), source.decoder, messages.warnings
 
 
-def by_ffmpeg(path, before=""):
+def by_ffmpeg(path):
     """In the layout that a GPU gives."""
     with opened(path) as source:
-        pixel = "nv12" if source.format.pixel.depth == 8 else "p010le"
-        size = source.format.frame_bytes
-    same = f"-vf scale=in_range=tv:out_range=tv -pix_fmt {pixel} -color_range tv"
-    data = ffmpeg(before, "-i", path, "-fps_mode passthrough", same, "-f rawvideo -").stdout
-    return [data[start : start + size] for start in range(0, len(data), size)]
+        video = source.format
+    data = ffmpeg("-i", path, "-fps_mode passthrough -f rawvideo -").stdout
+    samples = np.frombuffer(data, f"u{video.pixel.sample_bytes}") << 6 * (video.pixel.depth > 8)
+    frames = samples.reshape(-1, 6, video.width * video.height // 4)
+    return [frame[:4].tobytes() + frame[4:].T.tobytes() for frame in frames]
 
 
 @pytest.fixture(scope="module")
@@ -127,9 +125,9 @@ def test_the_seams_lose_and_repeat_no_frame(name, clips, decoder):
 @pytest.mark.parametrize("name", ["open.mp4", "open.ts", "hevc-open.mp4", "refresh.mkv"])
 @pytest.mark.parametrize("first", [29, 30, 58, 61])
 def test_a_trim_may_start_at_any_frame(name, first, clips, decoder):
-    frames, _, warnings = by_hardware(clips(name), start_frame=first, frames=40)
+    frames, said, warnings = by_hardware(clips(name), start_frame=first, frames=40)
     assert [data for _, data in frames] == by_ffmpeg(clips(name))[first:][:40]
-    assert warnings == []
+    assert warnings == [] and ("software" not in said or name == "refresh.mkv")
 
 
 def test_frames_that_an_edit_list_hides_stay_hidden(clips, decoder, tmp_path):
@@ -178,12 +176,11 @@ def test_a_missing_driver_is_no_matter_unless_hardware_was_asked_for(clip, monke
 
 
 def test_no_more_frames_are_held_than_were_allowed():
-    made, most = [], threading.Semaphore(0)
+    made = []
 
     def decode(units):
         for unit in units:
             made.append(unit.time)
-            most.release()
             yield Output(unit.time, Fraction(unit.time), True)
 
     def stretch(start):

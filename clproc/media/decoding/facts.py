@@ -124,17 +124,25 @@ def shown_format(
         width, height, sar = height, width, sar and 1 / sar
         if pixel.sub_x != pixel.sub_y:
             pixel = replace(pixel, sub_x=1, sub_y=1).planar()
-    is_full = picture.format.name.startswith("yuvj")
+    stated = colour_tags(picture)
+    if picture.format.name.startswith("yuvj"):
+        stated["range"] = "pc"
+    if _is_falsely_linear(picture):
+        del stated["transfer"]
+    if siting := _SITINGS.get(picture.chroma_location):
+        stated["chroma_loc"] = siting
+    video = untagged(width, height, pixel, rate).tagged(**stated)
+    return video.tagged(sar=sar) if sar else video
+
+
+def colour_tags(owner: av.VideoFrame | av.VideoCodecContext) -> dict[str, str]:
     said = {
-        "matrix": _MATRICES.get(picture.colorspace),
-        "range": "pc" if is_full else _RANGES.get(picture.color_range),
-        "primaries": _PRIMARIES.get(picture.color_primaries),
-        "transfer": None if _is_falsely_linear(picture) else _TRANSFERS.get(picture.color_trc),
-        "chroma_loc": _SITINGS.get(picture.chroma_location),
-        "sar": sar,
+        "matrix": _MATRICES.get(owner.colorspace),
+        "range": _RANGES.get(owner.color_range),
+        "primaries": _PRIMARIES.get(owner.color_primaries),
+        "transfer": _TRANSFERS.get(owner.color_trc),
     }
-    stated = {tag: value for tag, value in said.items() if value}
-    return untagged(width, height, pixel, rate).tagged(**stated)
+    return {tag: value for tag, value in said.items() if value}
 
 
 def _is_falsely_linear(picture: av.VideoFrame) -> bool:

@@ -17,7 +17,7 @@ from clproc.media.streams import DecoderChoice
 from clproc.video.pixels import PIXEL_FORMATS
 from clproc.video.storage import Storage
 
-_STORED_AS = {"yuv420p": "nv12", "yuvj420p": "nv12", "yuv420p10le": "p010le"}
+STORED_AS = {"yuv420p": "nv12", "yuvj420p": "nv12", "yuv420p10le": "p010le"}
 # Pixels a second for one of an H200's engines, and for one core of its host.
 _ENGINE_RATES = {"h264": 1.5e9, "hevc": 2.8e9}
 _CORE_RATE = 0.12e9
@@ -70,13 +70,13 @@ def plan_hardware(probe: Probe, frames: int, choice: DecoderChoice) -> Hardware:
 
 def _shape(probe: Probe) -> tuple[nvdec.Shape, Storage]:
     track, framing = probe.track, probe.framing
-    if track.codec not in nvdec.CODECS or probe.decoded_as not in _STORED_AS:
+    if track.codec not in nvdec.CODECS or probe.decoded_as not in STORED_AS:
         raise HardwareFailure(f"a GPU is not used for {track.codec} in {probe.decoded_as}")
     if not track.is_timed or track.container == "avi":
         raise HardwareFailure("its frames have no times to be put in order by")
     if probe.format.interlaced or probe.has_pulldown or any(framing.crop) or framing.tilt:
         raise HardwareFailure("a GPU is not used for interlaced, cropped or tilted video")
-    storage = Storage(PIXEL_FORMATS[_STORED_AS[probe.decoded_as]], framing.turn)
+    storage = Storage(PIXEL_FORMATS[STORED_AS[probe.decoded_as]], framing.turn)
     stored = storage.of(probe.format)
     return nvdec.Shape(track.codec, stored.width, stored.height, stored.pixel.depth), storage
 

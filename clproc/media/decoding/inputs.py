@@ -107,7 +107,8 @@ def _probe(source: Input, undo: ExitStack, messages: Messages) -> tuple[Probe, l
     messages.detail(f"{name} is read from a copy that ffmpeg makes: {unsupported}")
     if not failure:
         with suppress(Unsupported):
-            return watched(lambda: probe(_inherited(name, copy.number)), name), [copy]
+            probed = watched(lambda: probe(_inherited(name, copy.number)), name)
+            return replace(probed, format=probed.format.tagged(**unsupported.tags)), [copy]
     what = f"{name} is not a readable video" if is_copied else f"cannot decode the video in {name}"
     remedy = "" if is_known_kind(name) else "; for raw video, give --size WxH"
     raise ClprocError(f"{what}: {failure or unsupported}{remedy}")

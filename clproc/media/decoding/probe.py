@@ -41,10 +41,12 @@ _CLOCK_SAMPLES = 64
 class Unsupported(ClprocError):
     """PyAV cannot read it, and the ffmpeg program may."""
 
-    def __init__(self, cause: str, options: Sequence[str] | None) -> None:
+    def __init__(self, cause: str, options: Sequence[str] | None, **tags: object) -> None:
         """`options` are for an ffmpeg that decodes it. None says that a copy of it may do."""
         super().__init__(cause)
         self.options = options
+        self.tags = tags
+        """Those that ffmpeg would lose."""
 
 
 @dataclass(frozen=True)
@@ -142,10 +144,9 @@ def _decodable_video(source: Input, container: InputContainer, contents: Content
     tile = next((each for each in contents.streams if each.is_tile), None)
     if tile and contents.is_heif and stream.frames <= 1:
         # ffmpeg joins the tiles, and on the way forgets their colour tags.
-        tags = container.streams.video[tile.index].cctx
-        names = ("colorspace", "color_range", "color_primaries", "color_trc")
-        options = [word for name in names for word in (f"-{name}", str(getattr(tags, name)))]
-        raise Unsupported("its tiles cannot be joined", options)
+        said = container.streams.video[tile.index].cctx
+        options = ["-colorspace", str(said.colorspace), "-color_range", str(said.color_range)]
+        raise Unsupported("PyAV cannot join its tiles", options, **facts.colour_tags(said))
     return stream
 
 

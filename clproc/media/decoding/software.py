@@ -48,7 +48,8 @@ def decode(
     lost: set[int | None] = set()
     for packet in chain([first], packets, [None]):
         if packet is not None:
-            if packet.is_corrupt:
+            # A splice looks like lost data too, so only a decoder that reports little needs this.
+            if packet.is_corrupt and track.codec == "hevc":
                 lost.add(packet.pts)
             if track.codec == "mjpeg" and not track.is_timed and _lacks_its_end(packet):
                 faults.cut = faults.cut or "a JPEG picture lacks its end"

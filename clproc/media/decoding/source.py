@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import override
 
@@ -14,7 +14,7 @@ from clproc.media.decoding.contents import tag
 from clproc.media.decoding.cuda import Downloader, HardwareFailure, Surface
 from clproc.media.decoding.demuxer import Faults
 from clproc.media.decoding.fields import FieldOrders, codes_fields, first_field_order
-from clproc.media.decoding.hardware import Hardware, hardware_frames, plan_hardware
+from clproc.media.decoding.hardware import STORED_AS, Hardware, hardware_frames, plan_hardware
 from clproc.media.decoding.probe import Probe, probe_at
 from clproc.media.decoding.retiming import Retimer
 from clproc.media.decoding.software import Frame, frames_from
@@ -138,18 +138,24 @@ class DecodedSource(Source):
 
     @override
     def choose_decoder(self, choice: DecoderChoice) -> None:
-        if choice.decoder == "software" or self.format.interlaced:
-            return
-        try:
-            self._hardware = plan_hardware(self.probe, self.frame_count or _ASSUMED_FRAMES, choice)
-        except HardwareFailure as reason:
-            say = self._messages.warn if choice.decoder == "hardware" else self._messages.detail
-            say(f"{self.name} is decoded in software: {reason}")
-            return
-        self.decoder = f"NVDEC, {self._hardware.width} at once"
-        self.storage = self._hardware.storage
-        self._conformer = Conformer(self.probe, self.storage)
-        self._downloader = Downloader(self._hardware.gpu, self._hardware.registers_slots)
+        video, framing = self.format, self.probe.framing
+        if choice.decoder != "software":
+            described, frames = replace(self.probe, format=video), self.frame_count
+            try:
+                self._hardware = plan_hardware(described, frames or _ASSUMED_FRAMES, choice)
+            except HardwareFailure as reason:
+                say = self._messages.warn if choice.decoder == "hardware" else self._messages.detail
+                say(f"{self.name} is decoded in software: {reason}")
+        if self._hardware:
+            self.decoder = f"NVDEC, {self._hardware.width} at once"
+            self.storage = self._hardware.storage
+            self._downloader = Downloader(self._hardware.gpu, self._hardware.registers_slots)
+        elif any(framing.turn) and self.probe.decoded_as in STORED_AS and not video.interlaced:
+            # Where the GPU could have decoded it, it turns it too, so that all rounds alike.
+            if choice.nvidia_bus() is not None and video.width % 2 == video.height % 2 == 0:
+                self.storage = Storage(video.pixel, framing.turn)
+        if self.storage:
+            self._conformer = Conformer(self.probe, self.storage)
 
     @override
     def follow(self, whole: Source) -> None:

@@ -88,7 +88,7 @@ class _Headers:
                 self._keep(unit, kind)
             elif self._codec == "h264" and kind == 6:
                 recovers |= _recovers_at_once(unit)
-        raise HardwareFailure("a packet holds no picture")
+        return False
 
     def in_force(self) -> bytes:
         """A decoder that starts here needs them, and a stream need not repeat them."""
@@ -115,18 +115,22 @@ def _recovers_at_once(sei: bytes) -> bool:
     return False
 
 
-def _with_start_codes(packets: Iterator[Packet], codec: str) -> Iterator[Packet]:
+def _with_start_codes(packets: Iterator[Packet], codec: str, headers: _Headers) -> Iterator[Packet]:
+    """`headers` learns the parameter sets that the container holds."""
     first = next(packets, None)
     if first is None:
         return
-    converter = av.BitStreamFilterContext(f"{codec}_mp4toannexb", first.stream)
-    for packet in chain([first], packets):
-        if packet.is_corrupt or packet.pts is None:
-            raise HardwareFailure("a packet is damaged, or has no time")
-        try:
+    stream = first.stream
+    assert isinstance(stream, av.VideoStream)
+    try:
+        converter = av.BitStreamFilterContext(f"{codec}_mp4toannexb", stream, stream)
+        headers.read(stream.cctx.extradata or b"")
+        for packet in chain([first], packets):
+            if packet.is_corrupt or packet.pts is None:
+                raise HardwareFailure("a packet is damaged, or has no time")
             yield from converter.filter(packet)
-        except av.FFmpegError:
-            raise HardwareFailure("a packet is damaged") from None
+    except av.FFmpegError:
+        raise HardwareFailure("a packet is damaged") from None
 
 
 def cut(packets: Iterator[Packet], codec: str, start: int) -> Iterator[Stretch]:
@@ -135,7 +139,7 @@ def cut(packets: Iterator[Packet], codec: str, start: int) -> Iterator[Stretch]:
     stretch: Stretch | None = None
     ending: Stretch | None = None
     size = 0
-    for packet in _with_start_codes(packets, codec):
+    for packet in _with_start_codes(packets, codec, headers):
         assert packet.pts is not None
         unit = Unit(packet.pts, packet.duration or 0, bytes(packet), packet.is_discard)
         is_entry = headers.read(unit.data)
