@@ -70,7 +70,10 @@ class Track:
     """How long a frame lasts that does not say."""
     start: int
     can_seek: bool
-    has_alpha_layer: bool
+    has_alpha_layer: bool = False
+    """Whether Matroska keeps alpha beside its pictures."""
+    is_old_hqx: bool = False
+    """Whether it is DNxHR HQX that FFmpeg wrote, up to release 9.0."""
 
     @property
     def is_timed(self) -> bool:
@@ -143,7 +146,9 @@ class SplicedClock:
         if shown is None:
             return
         decoded = dts if self._is_broadcast and dts is not None else shown
-        if self._last is not None and self._is_jump(decoded - self._last):
+        if self._last is not None and (
+            decoded < self._last - self._back or self._leaps(shown + self.shift - self._shown_until)
+        ):
             self.shift = max(self._decoded_until - decoded, self._shown_until - shown)
         self._last = decoded
         self._sound.clear()
@@ -153,9 +158,7 @@ class SplicedClock:
         if self.shift:
             _move(packet, pts, dts, self.shift)
 
-    def _is_jump(self, step: int) -> bool:
-        if step < -self._back:
-            return True
+    def _leaps(self, step: int) -> bool:
         # If the sound played on, the picture only dropped out for a while.
         is_dropout = 2 * max(self._sound.values(), default=0) > step
         return self._is_broadcast and step > self._forward and not is_dropout

@@ -3,8 +3,8 @@
 import math
 import os
 from collections.abc import Callable, Generator
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from functools import partial
 
 from clproc.media.decoding import cuda, nvdec
@@ -14,10 +14,11 @@ from clproc.media.decoding.probe import Probe
 from clproc.media.decoding.software import Frame, frames_from
 from clproc.media.decoding.stretches import cut, decode_in_stretches
 from clproc.media.streams import DecoderChoice
+from clproc.video.format import VideoFormat
 from clproc.video.pixels import PIXEL_FORMATS
 from clproc.video.storage import Storage
 
-STORED_AS = {"yuv420p": "nv12", "yuvj420p": "nv12", "yuv420p10le": "p010le"}
+_STORED_AS = {"yuv420p": "nv12", "yuvj420p": "nv12", "yuv420p10le": "p010le"}
 # Pixels a second for one of an H200's engines, and for one core of its host.
 _ENGINE_RATES = {"h264": 1.5e9, "hevc": 2.8e9}
 _CORE_RATE = 0.12e9
@@ -68,15 +69,24 @@ def plan_hardware(probe: Probe, frames: int, choice: DecoderChoice) -> Hardware:
     return Hardware(gpu, shape, storage, width, ahead, registers)
 
 
+def is_turned_by_gpu(probe: Probe, video: VideoFormat, choice: DecoderChoice) -> bool:
+    """A GPU turns all that it could have decoded, so a chain rounds alike with each decoder."""
+    with suppress(HardwareFailure):
+        is_even = video.width % 2 == video.height % 2 == 0
+        _, storage = _shape(replace(probe, format=video))
+        return any(storage.turn) and is_even and choice.nvidia_bus() is not None
+    return False
+
+
 def _shape(probe: Probe) -> tuple[nvdec.Shape, Storage]:
     track, framing = probe.track, probe.framing
-    if track.codec not in nvdec.CODECS or probe.decoded_as not in STORED_AS:
+    if track.codec not in nvdec.CODECS or probe.decoded_as not in _STORED_AS:
         raise HardwareFailure(f"a GPU is not used for {track.codec} in {probe.decoded_as}")
     if not track.is_timed or track.container == "avi":
         raise HardwareFailure("its frames have no times to be put in order by")
     if probe.format.interlaced or probe.has_pulldown or any(framing.crop) or framing.tilt:
         raise HardwareFailure("a GPU is not used for interlaced, cropped or tilted video")
-    storage = Storage(PIXEL_FORMATS[STORED_AS[probe.decoded_as]], framing.turn)
+    storage = Storage(PIXEL_FORMATS[_STORED_AS[probe.decoded_as]], framing.turn)
     stored = storage.of(probe.format)
     return nvdec.Shape(track.codec, stored.width, stored.height, stored.pixel.depth), storage
 

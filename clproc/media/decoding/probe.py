@@ -1,6 +1,7 @@
 """Learns what an input is, from its header, its first packets and one frame."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -36,6 +37,8 @@ _SAMPLED_PACKETS = 16
 _SAMPLED_BYTES = 32 << 20
 _QUICKLY_READ_BYTES = 32 << 20
 _CLOCK_SAMPLES = 64
+_LAST_WITH_OLD_HQX = 63, 1
+"""The libraries' version in FFmpeg 9.0."""
 
 
 class Unsupported(ClprocError):
@@ -114,6 +117,8 @@ def probe(source: Input) -> Probe:
             if average
             else any(abs(gap * rate - 1) > 0.25 for gap in gaps)
         )
+        if _is_old_hqx(frame, video, [*stream.tags.values(), *contents.tags.values()]):
+            track = replace(track, is_old_hqx=True)
         track = replace(track, can_seek=track.can_seek and _has_steady_clock(container, track))
         shown = _shown(frame, video, track, rate)
         return Probe(track, contents, stream, *shown, frame.time, is_uneven, bool(film_rate))
@@ -151,15 +156,31 @@ def _decodable_video(source: Input, container: InputContainer, contents: Content
 
 
 def _track(source: Input, contents: Contents, stream: Stream, video: av.VideoStream) -> Track:
-    has_alpha = stream.codec in ALPHA_DECODERS and tag(stream.tags, "alpha_mode") == "1"
-    tick = fraction(video.time_base) or 1 / DEFAULT_RATE
     track = Track(
-        source, contents.container, stream.index, stream.codec, tick, 1, 0, True, has_alpha
+        source,
+        contents.container,
+        stream.index,
+        stream.codec,
+        fraction(video.time_base) or 1 / DEFAULT_RATE,
+        period=1,
+        start=0,
+        can_seek=True,
+        has_alpha_layer=stream.codec in ALPHA_DECODERS and tag(stream.tags, "alpha_mode") == "1",
     )
     if not track.is_timed:
         return replace(track, time_base=1 / DEFAULT_RATE, can_seek=not track.is_bare)
     period = track.ticks(1 / _rate(fraction(video.guessed_rate), ()))
     return replace(track, period=max(period, 1), start=video.start_time or 0)
+
+
+def _is_old_hqx(frame: Frame, video: av.VideoStream, tags: Sequence[str]) -> bool:
+    assert isinstance(frame.picture, av.VideoFrame)
+    if video.cctx.profile != "DNXHR HQX" or frame.picture.format.name != "yuv422p10le":
+        return False
+    # MOV names the encoder and then the muxer; MXF gives FFmpeg's name and version apart.
+    text = " ".join(tags)
+    made = re.search(r"Lav[cf](\d+)\.(\d+)", text) or re.search(r"FFmpeg.*? (\d+)\.(\d+)\.", text)
+    return made is not None and (int(made[1]), int(made[2])) <= _LAST_WITH_OLD_HQX
 
 
 def _shown(

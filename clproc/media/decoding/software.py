@@ -1,5 +1,7 @@
 """Decodes packets with FFmpeg's own decoders."""
 
+import heapq
+import math
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from fractions import Fraction
@@ -28,6 +30,28 @@ class Frame(NamedTuple):
     """Evidence of it, in this frame or since the last."""
 
 
+class _Losses:
+    """Finds packets that gave no frame. A decoder need not report them, nor PyAV pass that on."""
+
+    def __init__(self, track: Track) -> None:
+        self._track = track
+        self._due: list[int] = []
+        self._end: int | None = None
+
+    def expect(self, packet: Packet) -> None:
+        if self._track.is_timed and packet.pts is not None and not packet.is_discard:
+            heapq.heappush(self._due, packet.pts)
+
+    def before(self, time: float, end: int | None) -> str | None:
+        """Evidence of one since the last frame. `end` is None where a packet may be a field."""
+        slack, is_lost = self._track.period / 4, False
+        while self._due and self._due[0] < time - slack:
+            due = heapq.heappop(self._due)
+            is_lost |= self._end is not None and due > self._end - slack
+        self._end = end
+        return "a frame is missing" if is_lost else None
+
+
 def decode(
     track: Track,
     packets: Iterator[Packet],
@@ -45,28 +69,39 @@ def decode(
     sar = fraction(stream.sample_aspect_ratio)
     is_overruled = sar != fraction(stream.cctx.sample_aspect_ratio)
     last, end = None, 0 if track.is_bare else time_of(first) or 0
-    lost: set[int | None] = set()
-    for packet in chain([first], packets, [None]):
-        if packet is not None:
-            # A splice looks like lost data too, so only a decoder that reports little needs this.
-            if packet.is_corrupt and track.codec == "hevc":
-                lost.add(packet.pts)
-            if track.codec == "mjpeg" and not track.is_timed and _lacks_its_end(packet):
-                faults.cut = faults.cut or "a JPEG picture lacks its end"
-        for picture in _pictures(context, packet, faults):
-            stated = None if track.is_bare else picture.best_effort_timestamp
-            time = end if stated is None else stated
+    losses = _Losses(track)
+
+    def checked(packet: Packet) -> Packet:
+        losses.expect(packet)
+        # A splice looks like lost data too, so only a decoder that reports little needs this.
+        if packet.is_corrupt and track.codec == "hevc":
+            faults.damage = faults.damage or "a packet is damaged"
+        if track.codec == "mjpeg" and not track.is_timed and _lacks_its_end(packet):
+            faults.cut = faults.cut or "a JPEG picture lacks its end"
+        return packet
+
+    sent = map(checked, chain([first], packets))
+    if track.is_old_hqx and threaded:
+        from clproc.media.decoding.old_hqx import decoded_by_program
+
+        pictures = decoded_by_program(track, context, sent)
+    else:
+        pictures = _decoded(context, sent, faults)
+    with closing(pictures):
+        for picture in pictures:
+            stated = picture.pts if track.is_old_hqx else picture.best_effort_timestamp
+            time = end if stated is None or track.is_bare else stated
             last = time if last is None else max(time, last + 1)
             duration = track.shown_for(picture.duration)
             end = last + duration
             if picture.key_frame and not is_overruled:
                 # PyAV gives no frame's own SAR, but that changes only at a key frame.
                 sar = fraction(context.sample_aspect_ratio) or sar
-            damage, faults.damage = faults.damage, None
-            if picture.is_corrupt or picture.pts in lost:
-                damage = damage or "a frame has errors"
-                lost.discard(picture.pts)
+            loss = losses.before(time, None if picture.interlaced_frame else end)
+            errors = "a frame has errors" if picture.is_corrupt else None
+            damage, faults.damage = faults.damage or errors or loss, None
             yield Frame(picture, last, duration, sar, damage)
+    faults.damage = faults.damage or losses.before(math.inf, None)
 
 
 def frames_from(
@@ -114,6 +149,13 @@ def _open_decoder(
     except av.FFmpegError as error:
         raise ClprocError(f"cannot decode {track.input.name}: {error.strerror}") from None
     return context
+
+
+def _decoded(
+    context: av.VideoCodecContext, packets: Iterator[Packet], faults: Faults
+) -> Generator[av.VideoFrame]:
+    for packet in chain(packets, [None]):
+        yield from _pictures(context, packet, faults)
 
 
 def _pictures(

@@ -14,7 +14,12 @@ from clproc.media.decoding.contents import tag
 from clproc.media.decoding.cuda import Downloader, HardwareFailure, Surface
 from clproc.media.decoding.demuxer import Faults
 from clproc.media.decoding.fields import FieldOrders, codes_fields, first_field_order
-from clproc.media.decoding.hardware import STORED_AS, Hardware, hardware_frames, plan_hardware
+from clproc.media.decoding.hardware import (
+    Hardware,
+    hardware_frames,
+    is_turned_by_gpu,
+    plan_hardware,
+)
 from clproc.media.decoding.probe import Probe, probe_at
 from clproc.media.decoding.retiming import Retimer
 from clproc.media.decoding.software import Frame, frames_from
@@ -138,7 +143,7 @@ class DecodedSource(Source):
 
     @override
     def choose_decoder(self, choice: DecoderChoice) -> None:
-        video, framing = self.format, self.probe.framing
+        video = self.format
         if choice.decoder != "software":
             described, frames = replace(self.probe, format=video), self.frame_count
             try:
@@ -150,10 +155,8 @@ class DecodedSource(Source):
             self.decoder = f"NVDEC, {self._hardware.width} at once"
             self.storage = self._hardware.storage
             self._downloader = Downloader(self._hardware.gpu, self._hardware.registers_slots)
-        elif any(framing.turn) and self.probe.decoded_as in STORED_AS and not video.interlaced:
-            # Where the GPU could have decoded it, it turns it too, so that all rounds alike.
-            if choice.nvidia_bus() is not None and video.width % 2 == video.height % 2 == 0:
-                self.storage = Storage(video.pixel, framing.turn)
+        elif is_turned_by_gpu(self.probe, video, choice):
+            self.storage = Storage(video.pixel, self.probe.framing.turn)
         if self.storage:
             self._conformer = Conformer(self.probe, self.storage)
 
