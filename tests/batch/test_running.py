@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from imageio_ffmpeg import get_ffmpeg_exe
 
 from clproc.batch import dispatch, work
 from clproc.batch.memory import Budget
@@ -201,7 +202,10 @@ def test_a_signal_leaves_no_file_and_no_process(number, blocked):
     encoded_clips(*"abc")
     environment = dict(ENVIRONMENT)
     if blocked == "probe":
-        put("hang", b"#!/bin/sh\ntouch probing\nexec sleep 100\n").chmod(0o755)
+        for path in Path("in").iterdir():
+            path.write_text("What PyAV cannot open is shown to the ffmpeg program.")
+        script = '#!/bin/sh\n[ "$1" = -version ] && exec "{}" "$@"\ntouch probing\nexec sleep 100\n'
+        put("hang", script.format(get_ffmpeg_exe()).encode()).chmod(0o755)
         environment["IMAGEIO_FFMPEG_EXE"] = os.path.abspath("hang")
 
     setup = "import sys; sys.argv += ['--encoder-args', '-preset placebo', '--report', 'r.json']"

@@ -110,6 +110,8 @@ class Faults:
     cut: str | None = None
     damage: str | None = None
     has_jumped: bool = False
+    cut_stills: set[int | None] = field(default_factory=set)
+    """The times of those that decode all the same."""
 
 
 def time_of(packet: Packet) -> int | None:

@@ -85,5 +85,5 @@ def first_field_order(
 
 def _sequence_header(start: bytes) -> bytes:
     """The first bytes of an SPS, after a start code or a length of under 256."""
-    found = re.search(rb"\0\0(?:\1|\0.)([\x27\x47\x67].{12})", start, re.DOTALL)
+    found = re.search(rb"\0\0(?:\x01|\0.)([\x27\x47\x67].{12})", start, re.DOTALL)
     return found[1] if found else b""

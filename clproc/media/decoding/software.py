@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from fractions import Fraction
@@ -9,6 +10,7 @@ from itertools import chain
 from typing import NamedTuple
 
 import av
+import av.filter
 from av.codec.context import Flags
 
 from clproc.errors import ClprocError
@@ -19,6 +21,8 @@ from clproc.media.decoding.watchdog import beat
 
 # Only libvpx reads the alpha that Matroska keeps beside these codecs.
 ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
+# The size in a sequence header, and the scanning and the chroma in its extension.
+_MPEG2_SHAPE = re.compile(rb"\0\0\x01\xb3(...).*?\0\0\x01\xb5.(.)", re.DOTALL)
 
 
 class Frame(NamedTuple):
@@ -78,6 +82,7 @@ def decode(
             faults.damage = faults.damage or "a packet is damaged"
         if track.codec == "mjpeg" and not track.is_timed and _lacks_its_end(packet):
             faults.cut = faults.cut or "a JPEG picture lacks its end"
+            faults.cut_stills.add(packet.pts)
         return packet
 
     sent = map(checked, chain([first], packets))
@@ -95,8 +100,8 @@ def decode(
             duration = track.shown_for(picture.duration)
             end = last + duration
             if picture.key_frame and not is_overruled:
-                # PyAV gives no frame's own SAR, but that changes only at a key frame.
-                sar = fraction(context.sample_aspect_ratio) or sar
+                latest = fraction(context.sample_aspect_ratio)
+                sar = latest if latest and latest != sar and _has_sar(picture, latest) else sar
             loss = losses.before(time, None if picture.interlaced_frame else end)
             errors = "a frame has errors" if picture.is_corrupt else None
             damage, faults.damage = faults.damage or errors or loss, None
@@ -129,6 +134,14 @@ def frames_from(
                 return
 
 
+def is_damaged_from(track: Track, time: int) -> bool:
+    """On one thread, since several may give a stream's last frames before their errors."""
+    faults, start = Faults(), time - track.ticks(0.5)
+    with closing(video_packets(track, start, faults)) as packets:
+        frames = decode(track, packets, faults, threaded=False)
+        return any(frame.damage and frame.time >= start for frame in frames) or bool(faults.damage)
+
+
 def _open_decoder(
     track: Track, stream: av.VideoStream, threaded: bool, options: dict[str, str]
 ) -> av.VideoCodecContext:
@@ -154,8 +167,30 @@ def _open_decoder(
 def _decoded(
     context: av.VideoCodecContext, packets: Iterator[Packet], faults: Faults
 ) -> Generator[av.VideoFrame]:
+    shape = None
     for packet in chain(packets, [None]):
+        if packet is not None and packet.is_keyframe and context.name == "mpeg2video":
+            # At a change of these, this decoder would forget the frame that it holds back.
+            stated = _MPEG2_SHAPE.search(bytes(memoryview(packet)[:512]))
+            if stated and shape and stated.groups() != shape:
+                yield from _pictures(context, None, faults)
+                context.flush_buffers()
+            shape = stated.groups() if stated else shape
         yield from _pictures(context, packet, faults)
+
+
+def _has_sar(picture: av.VideoFrame, sar: Fraction) -> bool:
+    """The decoder's SAR runs ahead of its frames', and PyAV shows theirs only to a filter."""
+    graph = av.filter.Graph()
+    source = graph.add_buffer(picture, time_base=Fraction(1))
+    width = f"2+2*lt(abs(sar-{sar}),1e-6)"
+    scaler = graph.add("scale", w=width, h="2", eval="frame", flags="neighbor")
+    try:
+        graph.link_nodes(source, scaler, graph.add("buffersink")).configure()
+        graph.vpush(picture)
+        return graph.vpull().width == 4
+    except av.FFmpegError:
+        return True
 
 
 def _pictures(

@@ -22,7 +22,7 @@ from clproc.media.decoding.hardware import (
 )
 from clproc.media.decoding.probe import Probe, probe_at
 from clproc.media.decoding.retiming import Retimer
-from clproc.media.decoding.software import Frame, frames_from
+from clproc.media.decoding.software import Frame, frames_from, is_damaged_from
 from clproc.media.decoding.unchanged import Snapshot
 from clproc.media.decoding.watchdog import Producer, watched
 from clproc.media.decoding.window import Window, find_window, video_end
@@ -82,12 +82,13 @@ class DecodedSource(Source):
         self._damage: str | None = None
         self._conformer = Conformer(self.probe, Storage(self.format.pixel))
         self._orders = FieldOrders()
+        self._is_order_followed = False
         self._hardware: Hardware | None = None
         self._downloader: Downloader | None = None
         self._starting = threading.Lock()
         self._frames: Producer[Frame] | None = None
         self._closed = self._ended = False
-        self._count = self._last = self._end = 0
+        self._count = self._last = self._end = self._last_decoded = 0
         if probe.track.is_timed and self.speed != 1:
             messages.warn(
                 f"--fps changes the speed of {self.name}, which has {probe.format.rate} frames/s, "
@@ -133,6 +134,7 @@ class DecodedSource(Source):
 
     @override
     def look_for_fields(self) -> None:
+        self._is_order_followed = True
         if self.format.interlaced or self._options.field_order:
             return
         is_cut = self.window.frames or self.window.duration
@@ -243,7 +245,7 @@ class DecodedSource(Source):
             raise ClprocError(f"cannot decode {self.name}: {error.strerror}") from None
 
     def _deliver(self, frame: Frame, planes: Planes) -> None:
-        self._damage = self._damage or frame.damage
+        self._damage, self._last_decoded = self._damage or frame.damage, frame.time
         try:
             if isinstance(frame.picture, Surface):
                 assert self._downloader
@@ -251,9 +253,18 @@ class DecodedSource(Source):
                 return
             if codes_fields(self.probe.track.codec) and not self._options.field_order:
                 self.field_order = self._orders.of(frame.picture)
+                self._check_order()
             self._conformer.copy(frame.picture, frame.sar, planes)
         except (av.FFmpegError, HardwareFailure) as error:
             raise ClprocError(f"cannot decode {self.name}: {error}") from None
+
+    def _check_order(self) -> None:
+        tagged = self.format.field_order
+        if not self._is_order_followed and self.field_order not in (tagged, "progressive"):
+            self._messages.warn(
+                f"{self.name} changes from {tagged} to {self.field_order} in mid-stream, and an "
+                "output has one field order; add -e deinterlace, which follows each frame's"
+            )
 
     def _is_in_window(self, time: int) -> bool:
         if self.window.duration is not None:
@@ -263,8 +274,9 @@ class DecodedSource(Source):
     def _check_sequence(self, frame: Frame) -> None:
         """A decoder passes over a broken still, and gives the next."""
         due = (self.window.first or 0) + self._count
-        if self.first_number is not None and frame.time != due and not self._faults.cut:
-            self._faults.cut = f"{self.files[due]} does not decode"
+        is_skipped = self.first_number is not None and frame.time != due
+        if is_skipped or frame.time in self._faults.cut_stills:
+            self._faults.cut = self._faults.cut or f"{self.files[due]} does not decode"
             self._check_cut()
 
     def _check_start(self) -> None:
@@ -292,7 +304,10 @@ class DecodedSource(Source):
 
     def _late_evidence(self) -> str | None:
         """Of truncation, known only once all is decoded."""
-        if self._files.doubt and self._damage:
+        track, last = self.probe.track, self._last_decoded
+        if self._files.doubt and (
+            self._damage or watched(lambda: is_damaged_from(track, last), self.name)
+        ):
             return self._files.doubt
         due = (self.window.first or 0) + self._count
         if self.first_number is not None and due < len(self.files):

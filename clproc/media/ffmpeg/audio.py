@@ -35,6 +35,7 @@ _UNHEARD_SECONDS = 0.006
 _UNTIMED = ("avi", "mxf", "dv", "ogg")
 _WITH_EDIT_LIST = ("mp4", "mov", "3gp")
 ENDING_WITH_AUDIO = ("mxf", "dv")
+"""They hold only those frames that have sound, and only that sound which has frames."""
 
 
 class Audio:
@@ -165,7 +166,10 @@ class Audio:
         if speed != 1:
             steps = max(math.ceil(abs(math.log2(speed))), 1)  # One step may halve or double.
             filters += [f"atempo={float(speed) ** (1 / steps):.12f}"] * steps
-        return filters + ["apad"] * (self._muxer in ENDING_WITH_AUDIO)
+        if self._muxer in ENDING_WITH_AUDIO:
+            whole = self._source.duration and self._source.lead + self._source.duration + 1
+            filters += [f"apad=whole_dur={seconds_text(whole)}" if whole else "apad"]
+        return filters
 
 
 def widest_sound(course: Course) -> Sound | None:

@@ -66,7 +66,8 @@ class Metadata:
 
         if (reel := contents.tag_anywhere("reel_name")) and self._choice != "none":
             # MOV keeps it in the timecode track, which is made anew from the video's tags.
-            self.arguments += ["-metadata:s:0", f"reel_name={reel}"]
+            place = "g" if container.muxer == "mxf" else "s:0"
+            self.arguments += [f"-metadata:{place}", f"reel_name={reel}"]
         if (start := contents.tag_anywhere("timecode")) and self._choice != "none":
             label = timecode.moved(start, source.probe.format.rate, source.window.origin, rate)
             if label and "timecode" in container.holds:

@@ -54,7 +54,7 @@ class Tracks:
         if contents.chapters and not keeps_chapters:
             self.dropped.append("chapters")
         if container.muxer in ENDING_WITH_AUDIO and self.kept:
-            self.mapping += ["-shortest"]  # Their audio is padded without end.
+            self.mapping += ["-shortest"] * (source.duration is None)  # It is padded without end.
         elif source.window.length:
             self.mapping += ["-t", seconds_text(source.window.length / source.speed)]
 
