@@ -428,3 +428,14 @@ def test_an_input_that_hangs_is_given_up(tmp_path, monkeypatch):
     (tmp_path / "never.ts").write_bytes(b"")
     for abandoned in set(watchdog.threading.enumerate()) - threads:
         abandoned.join()
+
+
+def test_closed_captions_stay_inside_a_transport_streams_video(tmp_path):
+    source = with_captions(tmp_path / "in.ts")
+    output = tmp_path / "out.ts"
+    assert copy(source, output).warnings == []
+    reading = "-f lavfi -i movie={}[out+subcc] -map 0:s -f srt -"
+    before, after = (ffmpeg(reading.format(path)).stdout for path in (source, output))
+    assert b"HELLO!" in before and after == before
+    (warning,) = copy(source, tmp_path / "other.ts", codec="mpeg2").warnings
+    assert "closed captions" in warning

@@ -104,10 +104,10 @@ def _probe(source: Input, undo: ExitStack, messages: Messages) -> tuple[Probe, l
     options = _COPIED if unsupported.options is None else (*_LOSSLESS, *unsupported.options)
     copy, failure = _converted(source, options)
     undo.callback(copy.close)
-    messages.detail(f"{name} is read from a copy that ffmpeg makes: {unsupported}")
     if not failure:
         with suppress(Unsupported):
             probed = watched(lambda: probe(_inherited(name, copy.number)), name)
+            messages.detail(f"{name} is read from a copy that ffmpeg made: {unsupported}")
             return replace(probed, format=probed.format.tagged(**unsupported.tags)), [copy]
     what = f"{name} is not a readable video" if is_copied else f"cannot decode the video in {name}"
     remedy = "" if is_known_kind(name) else "; for raw video, give --size WxH"

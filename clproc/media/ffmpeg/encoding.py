@@ -1,9 +1,11 @@
 """All that is decided about an output's video, whoever encodes it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from clproc.media import fitting
+from clproc.media.decoding.captions import Caption
 from clproc.media.destination import Times
 from clproc.media.ffmpeg.settings import Settings
 from clproc.video.format import Mastering, VideoFormat
@@ -31,6 +33,7 @@ class Encoding:
     is_counted: bool
     """Whether frame n is to be shown n frame periods in, whatever its time."""
     settings: Settings
+    captions: Sequence[Caption]
 
     @property
     def tags(self) -> dict[str, str]:

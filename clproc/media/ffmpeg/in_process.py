@@ -16,6 +16,7 @@ from av.codec.context import Flags, ThreadType
 from clproc.errors import ClprocError
 from clproc.media.descriptors import Buffers, Stopped
 from clproc.media.ffmpeg import fragments, process
+from clproc.media.ffmpeg.captioning import captioned
 from clproc.media.ffmpeg.encoder import Feed
 from clproc.media.ffmpeg.encoder_args import Option
 from clproc.media.ffmpeg.encoders import DNXHR_MOST_QMAX
@@ -138,6 +139,7 @@ class Packets(Feed):
         self._marker = _field_marker(video, tick) if video.interlaced else None
         code = context.codec_tag if self.is_intra else "avc1"
         self._header = fragments.header(video, code, context.extradata or b"", tick.denominator)
+        self._captions = encoding.captions
         self._copies: list[_Copy] = []
         self._sent = self._received = 0
         self._last: int | None = None
@@ -219,8 +221,11 @@ class Packets(Feed):
                 raise ClprocError(
                     f"cannot write {self._name}: a frame lasts too long; --out-fps repeats it"
                 )
-            before = fragments.opening(packet.size, pts, dts, duration, packet.is_keyframe)
-            yield [before, memoryview(packet)]
+            data: bytes | memoryview = memoryview(packet)
+            if self._captions:
+                shown = (time / self._tick.denominator for time in (pts, pts + duration))
+                data = captioned(bytes(data), self._captions, *shown)
+            yield [fragments.opening(len(data), pts, dts, duration, packet.is_keyframe), data]
 
     def _wrapped(self, planes: Planes) -> av.VideoFrame:
         return self._tagged(av.VideoFrame.from_dlpack(self._rows(planes), self._video.pixel.name))

@@ -109,6 +109,7 @@ class Encoded(TimedDestination):
             time_base,
             is_untimed or self.times == "none",
             self._settings,
+            self._carried[1].captions if self._carried else (),
         )
         with self.request.pending(first_still) as output, ExitStack() as stack:
             route = open_route(encoding, self.request.messages)

@@ -4,6 +4,8 @@ import shlex
 from dataclasses import dataclass
 from fractions import Fraction
 
+from clproc.media import fitting
+from clproc.media.decoding.facts import CAPTIONS
 from clproc.media.ffmpeg.encoder import Feed
 from clproc.media.ffmpeg.encoder_args import Option
 from clproc.media.ffmpeg.encoders import IN_PYAV
@@ -28,7 +30,10 @@ class Route:
 
 
 def open_route(encoding: Encoding, messages: Messages) -> Route:
-    return _as_packets(encoding, messages) or _raw(encoding)
+    if route := _as_packets(encoding, messages):
+        return route
+    fitting.warn_of_dropped([CAPTIONS] * bool(encoding.captions), encoding.name, messages)
+    return _raw(encoding)
 
 
 def _as_packets(encoding: Encoding, messages: Messages) -> Route | None:

@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from clproc.media.decoding.captions import gather_captions
+from clproc.media.decoding.captions import Caption, gather_captions
 from clproc.media.decoding.contents import Stream
 from clproc.media.decoding.facts import CAPTIONS
 from clproc.media.decoding.source import DecodedSource
@@ -14,6 +14,7 @@ from clproc.media.decoding.survey import MARGIN_SECONDS, Course, survey
 from clproc.media.decoding.watchdog import watched
 from clproc.media.destination import Request
 from clproc.media.ffmpeg.audio import ENDING_WITH_AUDIO, Audio, widest_sound
+from clproc.media.ffmpeg.captioning import as_rcwt
 from clproc.media.ffmpeg.containers import TEXT_SUBTITLES, Container
 from clproc.media.ffmpeg.encoder_args import Option
 from clproc.media.ffmpeg.process import seconds_text
@@ -31,9 +32,11 @@ class Tracks:
         self._source, self._container, self._given = source, container, given
         self._audio = Audio(request, source, container)
         self._relays: list[Relay] = []
-        self._captions: bytes | None = None
+        self._rcwt: bytes | None = None
         self.kept: list[Stream] = []
         self.dropped = list(source.probe.riders)
+        self.captions: list[Caption] = []
+        """Those that are to go inside the video."""
         self.mapping: list[str] = []
         self.filters: list[str] = []
         """They include the user's own, so must follow those."""
@@ -47,8 +50,8 @@ class Tracks:
         courses = self._survey(streams)
         for stream in streams:
             self._add(stream, courses.get(stream.index))
-        if CAPTIONS in self.dropped and container.subtitle_encoder and not unwanted["subtitle"]:
-            self._add_captions(container.subtitle_encoder)
+        if CAPTIONS in self.dropped and not unwanted["subtitle"]:
+            self._add_captions()
         keeps_chapters = "chapters" in container.holds and source.speed == 1
         self.mapping += ["-map_chapters", "1" if keeps_chapters else "-1"]
         if contents.chapters and not keeps_chapters:
@@ -67,9 +70,9 @@ class Tracks:
                 inherited.append(reader := relay.start())
                 stack.callback(os.close, reader)
                 arguments += [*_EARLIER, *relay.arguments(reader)]
-            if self._captions:
+            if self._rcwt:
                 file = stack.enter_context(tempfile.TemporaryFile())
-                os.pwrite(file.fileno(), self._captions, 0)
+                os.pwrite(file.fileno(), self._rcwt, 0)
                 inherited.append(file.fileno())
                 arguments += [*_EARLIER, "-f", "rcwt", "-i", f"pipe:{file.fileno()}"]
             yield arguments, inherited
@@ -153,17 +156,22 @@ class Tracks:
             self.dropped.append(f"layout of {stream.label}")
         return {"c": container.subtitle_encoder} | self._cutting_cues()
 
-    def _add_captions(self, encoder: str) -> None:
-        source = self._source
+    def _add_captions(self) -> None:
+        source, encoder = self._source, self._container.subtitle_encoder
+        if not encoder and self._container.muxer != "mpegts":
+            return
         found = watched(
             lambda: gather_captions(source.probe, source.window, source.speed), source.name
         )
-        if found.rcwt or not found.has_708:
-            self.dropped.remove(CAPTIONS)
-        if found.rcwt:
-            self._captions, number = found.rcwt, len(self.kept) + 1
+        if not encoder:
+            self.captions = found
+        elif rcwt := as_rcwt(found):
+            self._rcwt, number = rcwt, len(self.kept) + 1
             options = {"c": encoder, "metadata:s": "title=Closed captions"}
             self._map(f"{2 + len(self._relays)}:0", number, options | self._cutting_cues())
+        elif any(caption.is_708 for caption in found):
+            return
+        self.dropped.remove(CAPTIONS)
 
     def _cutting_cues(self) -> dict[str, str]:
         window = self._source.window
