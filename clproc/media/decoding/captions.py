@@ -9,7 +9,7 @@ import av
 
 from clproc.media.decoding.demuxer import Faults
 from clproc.media.decoding.probe import Probe
-from clproc.media.decoding.software import frames_from
+from clproc.media.decoding.software import NO_PIXELS, frames_from
 from clproc.media.decoding.survey import MARGIN_SECONDS
 from clproc.media.decoding.window import Window
 
@@ -36,8 +36,7 @@ def gather_captions(probe: Probe, window: Window, speed: Fraction) -> list[Capti
     start = round((origin - MARGIN_SECONDS * speed) / tick)
     length = window.length or (window.frames and window.frames / probe.format.rate)
     captions = []
-    no_pixels = {"skip_idct": "all", "skip_loop_filter": "all"}
-    with closing(frames_from(track, start, Faults(), no_pixels)) as frames:
+    with closing(frames_from(track, start, Faults(), NO_PIXELS)) as frames:
         for frame in frames:
             assert isinstance(frame.picture, av.VideoFrame)
             seconds = frame.time * tick - origin

@@ -9,7 +9,7 @@ import av
 from av.filter import Graph
 
 from clproc.media.decoding.demuxer import Faults, Packet, Track, time_of, video_packets
-from clproc.media.decoding.software import decode
+from clproc.media.decoding.software import NO_PIXELS, decode
 from clproc.video.format import FieldOrder
 
 # By FFmpeg's numbers.
@@ -74,7 +74,7 @@ def first_field_order(
 
     with closing(video_packets(track, start, Faults())) as packets:
         within = takewhile(lambda packet: end is None or (time_of(packet) or 0) < end, packets)
-        options = {"skip_idct": "all", "skip_loop_filter": "all", "flags2": "+showall"}
+        options = NO_PIXELS | {"flags2": "+showall"}
         keys = filter(may_differ, within)
         for frame in decode(track, keys, Faults(), threaded=False, options=options):
             assert isinstance(frame.picture, av.VideoFrame)

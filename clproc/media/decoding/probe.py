@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -27,7 +27,7 @@ from clproc.media.decoding.demuxer import (
     video_packets,
 )
 from clproc.media.decoding.fields import stated_order
-from clproc.media.decoding.software import ALPHA_DECODERS, Frame, decode
+from clproc.media.decoding.software import ALPHA_DECODERS, NO_PIXELS, Frame, decode, frames_from
 from clproc.media.describing import DEFAULT_RATE, MAX_RATE, check_size
 from clproc.media.playlists import files_behind
 from clproc.video.format import VideoFormat
@@ -101,7 +101,7 @@ def probe(source: Input) -> Probe:
             sample.append(packet)
             if len(sample) > _SAMPLED_PACKETS // 2 and packet.size * len(sample) > _SAMPLED_BYTES:
                 break
-        frame = next(decode(track, chain(sample, packets), faults, threaded=False), None)
+        frame = _first_frame(track, sample, packets, faults)
         if frame is None:
             raise Unsupported(faults.damage or "no frame of it decodes", ())
 
@@ -138,6 +138,19 @@ def probe_at(probed: Probe, time: int) -> Probe:
                     video = replace(video, mastering=mastering, light_level=level)
                 return replace(probed, format=video, decoded_as=name, framing=framing)
     return probed
+
+
+def _first_frame(
+    track: Track, sample: Sequence[Packet], rest: Iterator[Packet], faults: Faults
+) -> Frame | None:
+    """For its tags. Where it can, it spares the frames that a decoder would do before giving it."""
+    times = [packet.pts for packet in sample if packet.pts is not None]
+    is_whole = track.codec in ("h264", "hevc") and track.container in ("mov", "matroska")
+    if not (is_whole and times and sample[0].pts == min(times) and not sample[0].is_discard):
+        return next(decode(track, chain(sample, rest), faults, threaded=False), None)
+    alone = decode(track, iter(sample[:1]), faults, threaded=False, options=NO_PIXELS)
+    with closing(frames_from(track, None, faults)) as later:
+        return next(chain(alone, later), None)
 
 
 def _decodable_video(source: Input, container: InputContainer, contents: Contents) -> Stream:

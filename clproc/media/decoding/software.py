@@ -21,6 +21,8 @@ from clproc.media.decoding.watchdog import beat
 
 # Only libvpx reads the alpha that Matroska keeps beside these codecs.
 ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
+NO_PIXELS = {"skip_idct": "all", "skip_loop_filter": "all"}
+"""Options for a decode that only what rides with the frames is wanted of."""
 # The size in a sequence header, and the scanning and the chroma in its extension.
 _MPEG2_SHAPE = re.compile(rb"\0\0\x01\xb3(...).*?\0\0\x01\xb5.(.)", re.DOTALL)
 
