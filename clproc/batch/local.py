@@ -3,7 +3,6 @@
 The command reads `worker_count` before its heavy imports, so this module has none.
 """
 
-import os
 import threading
 from collections import deque
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
 from clproc.batch.inputs import is_uncompressed
+from clproc.cores import usable_cores
 from clproc.media.names import extension
 
 if TYPE_CHECKING:
@@ -21,18 +21,13 @@ if TYPE_CHECKING:
     from clproc.batch.work import Station, Work
 
 
-def _cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return cores or 1
-
-
 def worker_count(jobs: int | None, megabytes: int | None) -> int:
     """From `--jobs` and `--memory`. Each worker has an interpreter's lock, and contexts, to itself.
 
     A job that is larger than a worker's share of the memory runs beside other workers' jobs, so a
     small budget is not divided.
     """
-    most = min(_cores() // 8, 4)
+    most = min(usable_cores() // 8, 4)
     return max(1, min(most, jobs or most, megabytes // 8000 if megabytes else most))
 
 
@@ -43,7 +38,7 @@ def needs_worker(*suffixes: str) -> bool:
 
 def default_jobs(items: Sequence["Item"], devices: int, on_gpus: bool) -> int:
     """Enough that one file's start and end hide behind the frames of others."""
-    cores = _cores()
+    cores = usable_cores()
     encodes = any(item.output and not is_uncompressed(extension(item.output)) for item in items)
     if on_gpus and not encodes:
         # The host is the limit: a file system writes one file on one core, and a short file

@@ -22,14 +22,15 @@ def files_behind(name: str) -> list[str]:
     found, seen = [name], {os.path.realpath(name)}
     for path in found:  # It grows, since a playlist may name others.
         with suppress(OSError, ValueError):  # the latter: a name with a zero byte
-            for member in _members(path):
+            for member in members_of(path):
                 if (real := os.path.realpath(member)) not in seen:
                     seen.add(real)
                     found.append(member)
     return found
 
 
-def _members(path: str) -> Iterator[str]:
+def members_of(path: str) -> Iterator[str]:
+    """In order, if it is a playlist."""
     if not os.path.isfile(path):
         return
     folder = os.path.dirname(path)

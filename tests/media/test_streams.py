@@ -48,19 +48,20 @@ def test_video_outlasts_its_audio(name, tmp_path):
 
 
 @pytest.mark.parametrize("out", ["mp4", "mkv"])
-@pytest.mark.parametrize("kind", ["ts", "m3u8", "ffconcat"])
+@pytest.mark.parametrize("kind", ["ts", "m3u8", "ffconcat", "mp4.ffconcat", "mkv.ffconcat"])
 @pytest.mark.parametrize("later", ["-ac 6", "-ac 2 -ar 44100"])
 def test_audio_that_changes_is_converted_whole(later, kind, out, tmp_path):
+    ext = kind[:3] if "." in kind else "ts"
     parts = [
-        make(tmp_path / f"{n}.ts", pattern(1), sweep(1), "-c:v libx264 -c:a aac", options)
+        make(tmp_path / f"{n}.{ext}", pattern(1), sweep(1), "-c:v libx264 -c:a aac", options)
         for n, options in enumerate(["-ac 2", later])
     ]
     source = joined(tmp_path / f"in.{kind}", *parts)
     if kind == "m3u8":
         clips = "#EXTINF:1,\n0.ts\n#EXT-X-DISCONTINUITY\n#EXTINF:1,\n1.ts\n"
         source.write_text(f"#EXTM3U\n#EXT-X-TARGETDURATION:1\n{clips}#EXT-X-ENDLIST\n")
-    elif kind == "ffconcat":
-        source.write_text("ffconcat version 1.0\nfile 0.ts\nfile 1.ts\n")
+    elif kind != "ts":
+        source.write_text(f"ffconcat version 1.0\nfile 0.{ext}\nfile 1.{ext}\n")
     output = tmp_path / f"out.{out}"
     assert copy(source, output) == (50, [])
     samples = sound(output)
@@ -68,6 +69,17 @@ def test_audio_that_changes_is_converted_whole(later, kind, out, tmp_path):
     assert ("5.1" if "6" in later else "stereo") in listing(output)
     with pytest.raises(UsageError, match="cannot be copied"):
         copy(source, tmp_path / "copied.mp4", audio="copy")
+
+
+def test_a_playlists_files_may_count_time_differently_but_not_change_codec(tmp_path):
+    for name, options in [("a", ""), ("b", "-video_track_timescale 600"), ("c", "-c:v mpeg4")]:
+        make(tmp_path / f"{name}.mp4", pattern(0.4), options)
+    (source := tmp_path / "in.ffconcat").write_text("ffconcat version 1.0\nfile a.mp4\nfile b.mp4")
+    assert copy(source, tmp_path / "out.mp4") == (20, [])
+    assert times(tmp_path / "out.mp4") == [Fraction(n, 25) for n in range(20)]
+    source.write_text("ffconcat version 1.0\nfile a.mp4\nfile c.mp4")
+    with pytest.raises(ClprocError, match=r"c\.mp4 has mpeg4 where"):
+        copy(source, None)
 
 
 def test_a_spliced_broadcast_keeps_its_audio_as_it_is_where_it_can(tmp_path):

@@ -11,6 +11,7 @@ import av
 from av.container import Flags, InputContainer
 from av.stream import Discard
 
+from clproc.media.decoding import concatenated
 from clproc.media.decoding.watchdog import beat
 
 type Packet = av.Packet[Any]
@@ -110,6 +111,8 @@ class Faults:
     cut: str | None = None
     damage: str | None = None
     has_jumped: bool = False
+    unlike: set[int] = field(default_factory=set)
+    """The streams that are coded differently from one file of a playlist to the next."""
     cut_stills: set[int | None] = field(default_factory=set)
     """The times of those that decode all the same."""
 
@@ -188,8 +191,11 @@ def demux(
     may_jump = track.is_timed and track.container != "mov"
     # AVI gives only the times of decoding, and a frame is shown as many later as are reordered.
     delay = reordering(container.streams[track.index]) * track.period * (track.container == "avi")
+    packets = container.demux(tuple(wanted))
+    if track.container == "concat":
+        packets = concatenated.as_in_their_files(packets, track.input.path, faults.unlike.add)
     try:
-        for packet in container.demux(tuple(wanted)):
+        for packet in packets:
             beat()
             if not packet.size:
                 continue

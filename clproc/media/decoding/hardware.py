@@ -1,12 +1,12 @@
 """Decides whether a GPU's decoders take an input, and hands back to software where they fail."""
 
 import math
-import os
 from collections.abc import Callable, Generator
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+from clproc.cores import usable_cores
 from clproc.media.decoding import cuda, nvdec
 from clproc.media.decoding.cuda import Gpu, HardwareFailure
 from clproc.media.decoding.demuxer import Faults, video_packets
@@ -46,9 +46,8 @@ def plan_hardware(probe: Probe, frames: int, choice: DecoderChoice) -> Hardware:
     """Raises with the reason if software is to decode."""
     shape, storage = _shape(probe)
     pixels = shape.width * shape.height * frames
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     # Among many jobs the start is paid once, and each core that is saved serves another job.
-    in_software = math.inf if choice.is_shared else pixels / _CORE_RATE / (cores or 1)
+    in_software = math.inf if choice.is_shared else pixels / _CORE_RATE / usable_cores()
     is_auto = choice.decoder == "auto"
     if is_auto and (shape.width * shape.height < _LEAST_PIXELS or in_software < _START_SECONDS):
         raise HardwareFailure("the clip is too small to gain from a GPU's decoder")

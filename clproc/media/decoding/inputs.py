@@ -10,6 +10,7 @@ from dataclasses import replace
 import av
 
 from clproc.errors import ClprocError, UsageError
+from clproc.media.decoding import concatenated
 from clproc.media.decoding.demuxer import Input
 from clproc.media.decoding.probe import Probe, Unsupported, probe
 from clproc.media.decoding.source import DecodedSource, Files
@@ -45,6 +46,8 @@ def open_file(
         is_named = held is file and _can_be_named(path)
         source = _named(name, path) if is_named else _inherited(name, held.number)
         source = replace(source, is_indexed=is_iso_media(held.number))
+        if os.pread(held.number, len(concatenated.MAGIC), 0) == concatenated.MAGIC:
+            source = replace(source, options=concatenated.OPTIONS)
         paths = files_behind(source.path)
         snapshot, cut = Snapshot(paths), cut_short(held.number)
         try:

@@ -177,7 +177,7 @@ def _track(source: Input, contents: Contents, stream: Stream, video: av.VideoStr
         fraction(video.time_base) or 1 / DEFAULT_RATE,
         period=1,
         start=0,
-        can_seek=True,
+        can_seek=contents.container != "concat",
         has_alpha_layer=stream.codec in ALPHA_DECODERS and tag(stream.tags, "alpha_mode") == "1",
     )
     if not track.is_timed:

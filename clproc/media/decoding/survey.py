@@ -37,9 +37,12 @@ class Course:
     shifts: dict[int, int] = field(default_factory=dict)
     """By the number of the packet from which it holds, the shift of the video's clock."""
 
+    is_recoded: bool = False
+    """Whether it is coded differently from one file of a playlist to the next."""
+
     @property
     def is_spliced(self) -> bool:
-        return any(self.shifts.values())
+        return self.is_recoded or any(self.shifts.values())
 
 
 class _Watcher:
@@ -66,7 +69,8 @@ class _Watcher:
             self._last = time
             self._durations = self._durations[1], (packet.duration or 0) * tick
         self._shifts[shift] += 1
-        if is_audio and self._decodes and (self._count - self._first_of_run) % _DECODED_EVERY == 0:
+        is_due = (self._count - self._first_of_run) % _DECODED_EVERY == 0
+        if is_audio and self._decodes and (is_due or packet.has_sidedata("new_extradata")):
             with suppress(av.FFmpegError):
                 for frame in packet.decode():
                     assert isinstance(frame, av.AudioFrame)
@@ -89,7 +93,7 @@ class _Watcher:
 
 
 def track_packets(
-    probe: Probe, window: Window, indexes: Collection[int]
+    probe: Probe, window: Window, indexes: Collection[int], faults: Faults
 ) -> Generator[tuple[Packet, int]]:
     """Those in and around the window, each with the shift that the video's clock then has."""
     track = probe.track
@@ -101,7 +105,7 @@ def track_packets(
     with track.input.open() as container:
         seek(container, track, first - margin)
         clock = SplicedClock(track)
-        for packet in demux(container, track, clock, Faults(), indexes):
+        for packet in demux(container, track, clock, faults, indexes):
             if packet.stream_index != track.index:
                 yield packet, clock.shift
             elif end is not None and (time_of(packet) or 0) > end:
@@ -110,9 +114,11 @@ def track_packets(
 
 def survey(probe: Probe, window: Window, indexes: Collection[int]) -> dict[int, Course]:
     watchers = {index: _Watcher(probe.zero, probe.track.may_change) for index in indexes}
-    with closing(track_packets(probe, window, indexes)) as packets:
+    faults = Faults()
+    with closing(track_packets(probe, window, indexes, faults)) as packets:
         for packet, shift in packets:
             watchers[packet.stream_index].see(packet, shift)
-    for watcher in watchers.values():
+    for index, watcher in watchers.items():
+        watcher.course.is_recoded = index in faults.unlike
         watcher.end_run()
     return {index: watcher.course for index, watcher in watchers.items()}

@@ -14,7 +14,7 @@ import av
 from av.container import OutputContainer
 
 from clproc.errors import ClprocError
-from clproc.media.decoding.demuxer import Packet
+from clproc.media.decoding.demuxer import Faults, Packet
 from clproc.media.decoding.probe import Probe
 from clproc.media.decoding.survey import MARGIN_SECONDS, Course, Sound, track_packets
 from clproc.media.decoding.window import Window
@@ -60,7 +60,7 @@ class Relay:
             with (
                 suppress(BrokenPipeError),  # ffmpeg has all that it wants.
                 av.open(f"pipe:{writer}", "w", self._format(), None, options) as output,
-                closing(track_packets(self.probe, self.window, [self.index])) as packets,
+                closing(track_packets(self.probe, self.window, [self.index], Faults())) as packets,
             ):
                 placed = self._placed(packet for packet, _ in packets)
                 if self.sound:
@@ -73,34 +73,31 @@ class Relay:
             os.close(writer)
 
     def _placed(self, packets: Iterator[Packet]) -> Iterator[Packet]:
-        """Where the parts of a splice overlap, the earlier one plays on."""
-        zero = self.probe.zero + self.window.origin - MARGIN_SECONDS
-        shift, last = 0, -1
+        zero, shift = self.probe.zero + self.window.origin - MARGIN_SECONDS, 0
         for number, packet in enumerate(packets):
             shift = self.course.shifts.get(number, shift)
             if packet.pts is not None:
                 seconds = shift * self.probe.track.time_base - zero
-                time = packet.pts + round(seconds / packet.time_base)
-                if time > last:
-                    packet.pts = packet.dts = time
-                    is_audio = isinstance(packet.stream, av.AudioStream)
-                    last = time + (packet.duration or 0) // 2 * is_audio
-                    yield packet
+                packet.pts = packet.dts = packet.pts + round(seconds / packet.time_base)
+                yield packet
 
 
 def _send_copied(packets: Iterator[Packet], output: OutputContainer) -> None:
-    stream = None
+    """Where the parts of a splice overlap, the earlier one plays on."""
+    stream, taken = None, -1
     for packet in packets:
-        assert packet.stream
+        assert packet.stream and packet.pts is not None
         stream = stream or output.add_stream_from_template(packet.stream, opaque=True)
-        packet.stream = stream
-        output.mux_one(packet)
+        if packet.pts > taken:
+            taken = packet.pts + (packet.duration or 0) // 2 * (stream.type == "audio")
+            packet.stream = stream
+            output.mux_one(packet)
 
 
 def _send_decoded(packets: Iterator[Packet], sound: Sound, output: OutputContainer) -> None:
     stream = output.add_stream("pcm_f32le", sound.rate, layout=sound.layout)
     output.start_encoding()
-    kind, last = None, -1
+    kind, taken = None, -1
     for packet in packets:
         try:
             frames = packet.decode()
@@ -111,8 +108,8 @@ def _send_decoded(packets: Iterator[Packet], sound: Sound, output: OutputContain
             if kind != (kind := (frame.format.name, frame.layout.name, frame.rate)):
                 resampler = av.AudioResampler("flt", sound.layout, sound.rate)
             for converted in resampler.resample(frame):
-                if converted.pts is not None and converted.time_base:
-                    time = round(converted.pts * converted.time_base * sound.rate)
-                    last = converted.pts = max(time, last + 1)
-                    converted.time_base = Fraction(1, sound.rate)
+                time = round((converted.time or 0) * sound.rate)
+                if time > taken:
+                    taken = time + converted.samples // 2
+                    converted.pts, converted.time_base = time, Fraction(1, sound.rate)
                     output.mux(stream.encode(converted))

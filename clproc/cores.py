@@ -1,0 +1,8 @@
+"""The cores that this process may use."""
+
+import os
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return cores or 1
