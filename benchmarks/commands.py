@@ -63,6 +63,7 @@ class Commands:
             graph = f"{'hwupload,' * (not is_kept or peer.backend != 'cuda')}{graph},hwdownload"
             index = (self.machine.ffmpeg_opencl or "").partition(":")[0]
             spelling = f"opencl=g:{index}" if peer.backend == "opencl" else f"{peer.backend}=g"
+            spelling += ",disable_multiplane=1" * (is_kept and peer.backend == "vulkan")
             device = ["-init_hw_device", spelling, "-filter_hw_device", "g"]
         if decoding != "software":
             device += ["-hwaccel", "cuda", *["-hwaccel_output_format", "cuda"] * is_kept]

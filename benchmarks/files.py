@@ -38,7 +38,7 @@ _VERYFAST = Encoder("--encoder-args '-preset veryfast'", f"{_X264} -preset veryf
 _MEDIUM = Encoder("", _X264, ".mp4")
 _DNXHR = Encoder(
     "--codec dnxhr --out-pix-fmt yuv422p",
-    "-c:v dnxhd -profile:v dnxhr_hq -movflags +faststart",
+    "-c:v dnxhd -profile:v dnxhr_hq",
     ".mov",
     "yuv422p",
 )

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from clproc.batch.tally import Tally
     from clproc.batch.work import Station, Work
 
+_SHORT_CLIP_BYTES = 100 << 20
+
 
 def worker_count(jobs: int | None, megabytes: int | None) -> int:
     """From `--jobs` and `--memory`. Each worker has an interpreter's lock, and contexts, to itself.
@@ -27,7 +29,7 @@ def worker_count(jobs: int | None, megabytes: int | None) -> int:
     A job that is larger than a worker's share of the memory runs beside other workers' jobs, so a
     small budget is not divided.
     """
-    most = min(usable_cores() // 8, 4)
+    most = min(usable_cores() // 4, 4)
     return max(1, min(most, jobs or most, megabytes // 8000 if megabytes else most))
 
 
@@ -40,6 +42,8 @@ def default_jobs(items: Sequence["Item"], devices: int, on_gpus: bool) -> int:
     """Enough that one file's start and end hide behind the frames of others."""
     cores = usable_cores()
     encodes = any(item.output and not is_uncompressed(extension(item.output)) for item in items)
+    if on_gpus and encodes and all(item.size <= _SHORT_CLIP_BYTES for item in items):
+        return max(2 * devices, cores)  # An encoder's threads never all start in a short clip.
     if on_gpus and not encodes:
         # The host is the limit: a file system writes one file on one core, and a short file
         # has a single thread.

@@ -209,6 +209,7 @@ ZERO_TAILS = {
     "a.mp4": "-movflags +faststart",
     "fragments.mp4": "-movflags +frag_keyframe+empty_moov -g 10",
     "a.mov": "-c:v prores -movflags +faststart",
+    "raw.mov": "-c:v v210 -movflags +faststart",
     "a.mkv": "",
     "live.webm": "-live 1 -c:v libvpx -cluster_time_limit 200",
     "a.ts": "-c:v libx264",
@@ -232,7 +233,8 @@ def test_an_interrupted_copy_is_truncated(name, tmp_path):
     os.truncate(source, size)
     with pytest.raises(ClprocError, match=r"truncated.*--salvage"):
         copy(source, None)
-    assert 10 < copy(source, None, salvage=True).frames < 50
+    frames, (warning,) = copy(source, None, salvage=True)
+    assert "truncated" in warning and (10 < frames < 50 or name == "raw.mov")
 
 
 @pytest.mark.parametrize(
@@ -451,3 +453,67 @@ def test_closed_captions_stay_inside_a_transport_streams_video(tmp_path):
     assert b"HELLO!" in before and after == before
     (warning,) = copy(source, tmp_path / "other.ts", codec="mpeg2").warnings
     assert "closed captions" in warning
+
+
+@pytest.mark.parametrize("name", ["a.pgm", "a.tif", "a.mkv"])
+def test_untagged_grey_is_full_range(name, tmp_path):
+    source = make(tmp_path / name, pattern(0.04), "-pix_fmt gray", "-c:v ffv1" * ("mkv" in name))
+    with opened(source) as reading:
+        assert reading.format.range == "pc"
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.webm", "libvpx"), ("a.avi", "mjpeg")])
+def test_frames_that_the_demuxer_loses_are_damage(name, codec, tmp_path):
+    source = make(tmp_path / name, pattern(2), f"-c:v {codec}")
+    with av.open(source) as container:
+        victim = list(container.demux())[20]
+    data = bytearray(source.read_bytes())
+    start = victim.pos - 4 if name == "a.webm" else victim.pos + 300
+    data[start : start + 200] = bytes(200) if name == "a.webm" else b"\xff\0" * 100
+    source.write_bytes(data)
+    (warning,) = copy(source, None).warnings
+    assert "damaged" in warning
+
+
+def test_a_playlist_that_lacks_a_segment_is_truncated(tmp_path):
+    source = make(tmp_path / "a.m3u8", pattern(1.2), "-g 10 -hls_time 0.4 -hls_list_size 0")
+    (tmp_path / "a1.ts").unlink()
+    with pytest.raises(ClprocError, match=r"a1\.ts is missing"):
+        copy(source, None)
+
+
+@pytest.mark.parametrize("first", ["-an", "-c:a ac3", "-c:a mp2"])
+def test_aac_that_follows_silence_or_another_codec(first, tmp_path):
+    parts = [
+        make(tmp_path / f"{n}.ts", pattern(2), sweep(2), "-c:v libx264", audio)
+        for n, audio in enumerate([first, "-c:a aac"])
+    ]
+    copy(joined(tmp_path / "in.ts", *parts), output := tmp_path / "out.mp4")
+    heard, wanted = sound(output)[-48000:], sound(parts[1])[-48000:]
+    spectra = (np.abs(np.fft.rfft(samples)) for samples in (heard, wanted))
+    assert abs(len(sound(output)) / 48000 - 4) < 0.1 and np.corrcoef(*spectra)[0, 1] > 0.9
+
+
+def test_a_spliced_blu_ray_stream_keeps_its_pcm(tmp_path):
+    part = make(tmp_path / "a.m2ts", pattern(1), sweep(1), "-c:v libx264 -ac 2 -c:a pcm_bluray")
+    copy(joined(tmp_path / "in.m2ts", part, part), output := tmp_path / "out.m2ts")
+    assert "pcm_bluray" in listing(output) and abs(len(sound(output)) - 96000) < 500
+
+
+def test_a_turn_that_the_video_states_once_holds(tmp_path):
+    turn = "-bsf:v h264_metadata=display_orientation=insert:rotate=90"
+    plain = make(tmp_path / "plain.mp4", pattern(0.4))
+    source = make(tmp_path / "in.mp4", "-i", plain, "-c copy", turn)
+    assert copy(source, tmp_path / "out.y4m").warnings == []
+    assert checksums(tmp_path / "out.y4m") == checksums(plain, after="-vf transpose=cclock")
+
+
+def test_a_bad_frame_of_hqx_moves_no_other(tmp_path):
+    hqx = "-c:v dnxhd -profile:v dnxhr_hqx -pix_fmt yuv422p10le"
+    source = make(tmp_path / "a.mov", pattern(1, size="256x128"), hqx)
+    with opened(source) as whole, av.open(source) as container:
+        wanted, start = read_all(whole), list(container.demux())[5].pos
+    data = source.read_bytes()
+    source.write_bytes(data[:start] + bytes(50) + data[start + 50 :])
+    with opened(source, messages := Messages()) as damaged:
+        assert read_all(damaged) == wanted[:5] + wanted[6:] and "damaged" in messages.warnings[0]

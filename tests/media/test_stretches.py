@@ -81,7 +81,9 @@ def decoder(request, gpu, monkeypatch):
 
     monkeypatch.setattr(nvdec, "decode_stretch", noting)
     monkeypatch.setattr(hardware, "_DECODER_SECONDS", 1e-9)  # As if the clip were long.
-    return starts
+    yield starts
+    while nvdec._Decoder._spares:  # Each holds descriptors.
+        nvdec._Decoder._spares.pop().destroy()
 
 
 def by_hardware(path, **options):
@@ -147,6 +149,15 @@ def test_damage_goes_to_software_and_is_named(clips, decoder, tmp_path):
     wanted, got = by_ffmpeg(source), [data for _, data in frames]
     assert len(got) == 110 and got[:65] == wanted[:65] and got[90:] == wanted[90:]
     assert "then software" in said and "damaged" in warning
+
+
+@pytest.mark.parametrize("frame", [29, 40])
+def test_two_frames_at_one_time_are_both_kept(frame, decoder, tmp_path):
+    doubled = f"-bf 0 -g 30 -sc_threshold 0 -bsf:v setts=ts=TS+eq(N\\,{frame})*DURATION"
+    source = make(tmp_path / "a.mkv", pattern(2.4, size=SIZE), doubled)
+    with opened(source) as software:
+        wanted = [time for time, _ in read_all(software)]
+    assert [time for time, _ in by_hardware(source)[0]] == wanted and len(wanted) == 60
 
 
 def test_a_change_of_size_goes_to_software(decoder, tmp_path):

@@ -23,7 +23,7 @@ class _Coding(NamedTuple):
 
 
 def as_in_their_files(
-    packets: Iterator[Packet], playlist: str, found_unlike: Callable[[int], None]
+    packets: Iterator[Packet], playlist: str, tracks: int, found_unlike: Callable[[int], None]
 ) -> Iterator[Packet]:
     members, start = members_of(playlist), None
     codings: list[_Coding] = []
@@ -32,6 +32,8 @@ def as_in_their_files(
         if packet.size and start != (start := bytes(packet.get_sidedata("strings_metadata"))):
             member = next(members, None)
             codings = _codings(member) if member else []
+            for number in range(tracks, len(codings)):
+                found_unlike(number)
         number = packet.stream_index
         if packet.size and number < len(codings):
             own = codings[number]

@@ -33,6 +33,8 @@ class Conformer:
     def __init__(self, probe: Probe, storage: Storage) -> None:
         self._target, self._side_data = replace(probe.format, pixel=storage.pixel), probe.side_data
         self._stored, self._turn = storage.of(probe.format), storage.turn
+        self._framing = probe.framing
+        self._coded: tuple[int, int] | None = None
         self._signature: tuple[object, ...] = ()
         self._graph: Graph | None = None
         self.change: str | None = None
@@ -57,6 +59,11 @@ class Conformer:
     def _graph_for(self, picture: av.VideoFrame, sar: Fraction | None) -> Graph | None:
         target = self._target
         framing = facts.framing(facts.side_data(picture, self._side_data))
+        # A turn that is stated inside the video holds until the next, or until the size changes.
+        coded = picture.width, picture.height
+        if picture.side_data.get("DISPLAYMATRIX") is None and self._coded in (None, coded):
+            framing = self._framing
+        self._framing, self._coded = framing, coded
         shown = facts.shown_format(picture, sar, framing, target.rate)
         if "sar" in shown.guessed:
             shown = replace(shown, sar=target.sar)

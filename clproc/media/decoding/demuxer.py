@@ -193,7 +193,8 @@ def demux(
     delay = reordering(container.streams[track.index]) * track.period * (track.container == "avi")
     packets = container.demux(tuple(wanted))
     if track.container == "concat":
-        packets = concatenated.as_in_their_files(packets, track.input.path, faults.unlike.add)
+        playlist = track.input.path, len(container.streams)
+        packets = concatenated.as_in_their_files(packets, *playlist, faults.unlike.add)
     try:
         for packet in packets:
             beat()

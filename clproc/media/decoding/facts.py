@@ -125,7 +125,8 @@ def shown_format(
         if pixel.sub_x != pixel.sub_y:
             pixel = replace(pixel, sub_x=1, sub_y=1).planar()
     stated = colour_tags(picture)
-    if picture.format.name.startswith("yuvj"):
+    # FFmpeg takes grey for full range unless it is tagged, and so writes it untagged.
+    if picture.format.name.startswith("yuvj") or (pixel.family == "gray" and "range" not in stated):
         stated["range"] = "pc"
     if _is_falsely_linear(picture):
         del stated["transfer"]

@@ -56,6 +56,9 @@ def open_file(
             if cut:
                 raise ClprocError(f"{name} is truncated ({cut}), and none of it decodes") from None
             raise
+        if probed.track.container == "hls":  # It would pass over such a hole.
+            missing = (path for path in paths if "://" not in path and not os.path.exists(path))
+            cut = cut or next((f"{path} is missing" for path in missing), None)
         doubt = doubtful_end(held.number, probed.stream)
         files = Files([held.number, *paths], snapshot, [held, *copies], cut, doubt)
         decoded = DecodedSource(probed, files, options, messages)

@@ -140,9 +140,9 @@ class _Decoder:
     def __init__(self, gpu: Gpu, settings: Any) -> None:
         self.gpu, self._settings = gpu, bytes(settings)
         self.handle = c_void_p()
+        self.stream = gpu.new_stream()
         with self._making:
             call("cuvidCreateDecoder", byref(self.handle), byref(settings))
-        self.stream = gpu.new_stream()
 
     @classmethod
     def take(cls, gpu: Gpu, settings: Any) -> "_Decoder":

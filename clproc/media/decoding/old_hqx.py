@@ -6,8 +6,8 @@ PyAV's FFmpeg weighs that profile's coefficients otherwise, and would be out by 
 import os
 import threading
 from collections import deque
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing, suppress
 from itertools import chain
 from queue import SimpleQueue
 
@@ -16,23 +16,31 @@ import numpy as np
 
 from clproc.errors import ClprocError
 from clproc.media.decoding.demuxer import Packet, Track
+from clproc.media.decoding.facts import samples
 from clproc.media.descriptors import Pipe, Stopped
 from clproc.media.ffmpeg.process import Ffmpeg
+from clproc.video.pixels import PIXEL_FORMATS
 
 _THREADS = 8
 _FRAMES_AHEAD = 2 * _THREADS
-_TAGS = ("colorspace", "color_range", "color_primaries", "color_trc")
 
 
-def decoded_by_program(
-    track: Track, context: av.VideoCodecContext, packets: Iterator[Packet]
+def decoded_again(
+    track: Track,
+    packets: Iterator[Packet],
+    decode: Callable[[Iterator[Packet]], Generator[av.VideoFrame]],
 ) -> Generator[av.VideoFrame]:
-    first = next(packets)
-    like, *_ = context.decode(first) + context.decode(None)
+    """`decode` gives the frames' facts, and weeds out packets that would give ffmpeg no frame."""
+    by_time: dict[int | None, Packet] = {}
+
+    def kept(packet: Packet) -> Packet:
+        by_time[packet.pts] = packet
+        return packet
+
     arguments = ["-probesize", "32", "-threads", str(_THREADS), "-f", "dnxhd", "-i", "pipe:0"]
     arguments += ["-fps_mode", "passthrough", "-flush_packets", "1", "-f", "rawvideo", "pipe:1"]
     unsent: SimpleQueue[Packet | None] = SimpleQueue()
-    under_way: deque[Packet] = deque()
+    under_way: deque[av.VideoFrame] = deque()
     with ExitStack() as stack:
         with ExitStack() as its_ends:
             (its_input, to_it), (from_it, its_output) = os.pipe(), os.pipe()
@@ -47,21 +55,19 @@ def decoded_by_program(
         stack.callback(sender.join)
         stack.callback(unsent.put, None)
         stack.callback(ffmpeg.kill)
-        for packet in chain([first], packets, [None]):
-            unsent.put(packet)
-            under_way.extend([packet] if packet is not None else [])
-            while len(under_way) > (0 if packet is None else _FRAMES_AHEAD):
-                planes = [np.empty((plane.height, plane.width), "<u2") for plane in like.planes]
-                views = [memoryview(plane).cast("B") for plane in planes]
-                if receiving.read_into(views) < sum(map(len, views)):
-                    raise ClprocError(f"cannot decode {track.input.name}: {ffmpeg.cause()}")
-                picture = av.VideoFrame.from_dlpack(tuple(planes), like.format.name)
-                for name in _TAGS:
-                    setattr(picture, name, getattr(like, name))
-                source = under_way.popleft()
-                picture.pts, picture.duration = source.pts, source.duration or 0
-                if not source.is_discard:
-                    yield picture
+        pictures = stack.enter_context(closing(decode(map(kept, packets))))
+        for picture in chain(pictures, [None]):
+            unsent.put(picture and by_time.pop(picture.pts))
+            under_way.extend([picture] if picture else [])
+            while len(under_way) > (_FRAMES_AHEAD if picture else 0):
+                oldest = under_way.popleft()
+                oldest.make_writable()
+                for rows in samples(oldest, PIXEL_FORMATS[oldest.format.name]):
+                    data = np.empty_like(rows)
+                    if receiving.read_into([memoryview(data).cast("B")]) < data.nbytes:
+                        raise ClprocError(f"cannot decode {track.input.name}: {ffmpeg.cause()}")
+                    np.copyto(rows, data)
+                yield oldest
 
 
 def _send(unsent: SimpleQueue[Packet | None], pipe: Pipe) -> None:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from fractions import Fraction
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ import av.filter
 from av.codec.context import Flags
 
 from clproc.errors import ClprocError
+from clproc.media.decoding.complaints import listening
 from clproc.media.decoding.contents import fraction
 from clproc.media.decoding.cuda import Surface
 from clproc.media.decoding.demuxer import Faults, Packet, Track, margins, time_of, video_packets
@@ -23,6 +25,7 @@ from clproc.media.decoding.watchdog import beat
 ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 NO_PIXELS = {"skip_idct": "all", "skip_loop_filter": "all"}
 """Options for a decode that only what rides with the frames is wanted of."""
+_DEEPEST_DELAY = 8
 # The size in a sequence header, and the scanning and the chroma in its extension.
 _MPEG2_SHAPE = re.compile(rb"\0\0\x01\xb3(...).*?\0\0\x01\xb5.(.)", re.DOTALL)
 
@@ -89,14 +92,16 @@ def decode(
 
     sent = map(checked, chain([first], packets))
     if track.is_old_hqx and threaded:
-        from clproc.media.decoding.old_hqx import decoded_by_program
+        from clproc.media.decoding.old_hqx import decoded_again
 
-        pictures = decoded_by_program(track, context, sent)
+        pictures = decoded_again(track, sent, partial(_decoded, context, faults=faults))
     else:
         pictures = _decoded(context, sent, faults)
-    with closing(pictures):
-        for picture in pictures:
-            stated = picture.pts if track.is_old_hqx else picture.best_effort_timestamp
+    # After a seek, a decoder complains until it has found its footing.
+    footing = context.thread_count + _DEEPEST_DELAY if end > track.start + track.ticks(0.5) else 0
+    with closing(pictures), listening(context.name) as listener:
+        for number, picture in enumerate(pictures):
+            stated = picture.best_effort_timestamp
             time = end if stated is None or track.is_bare else stated
             last = time if last is None else max(time, last + 1)
             duration = track.shown_for(picture.duration)
@@ -106,9 +111,10 @@ def decode(
                 sar = latest if latest and latest != sar and _has_sar(picture, latest) else sar
             loss = losses.before(time, None if picture.interlaced_frame else end)
             errors = "a frame has errors" if picture.is_corrupt else None
-            damage, faults.damage = faults.damage or errors or loss, None
+            logged, listener.heard = listener.heard if number >= footing else None, None
+            damage, faults.damage = logged or faults.damage or errors or loss, None
             yield Frame(picture, last, duration, sar, damage)
-    faults.damage = faults.damage or losses.before(math.inf, None)
+    faults.damage = faults.damage or listener.heard or losses.before(math.inf, None)
 
 
 def frames_from(
@@ -141,7 +147,18 @@ def is_damaged_from(track: Track, time: int) -> bool:
     faults, start = Faults(), time - track.ticks(0.5)
     with closing(video_packets(track, start, faults)) as packets:
         frames = decode(track, packets, faults, threaded=False)
-        return any(frame.damage and frame.time >= start for frame in frames) or bool(faults.damage)
+        last = (frame for frame in frames if frame.time >= start)
+        return any(frame.damage or _is_zeros(frame) for frame in last) or bool(faults.damage)
+
+
+def _is_zeros(frame: Frame) -> bool:
+    """Uncompressed video decodes from anything, but as YUV, zeros are a green that nobody films."""
+    picture = frame.picture
+    assert isinstance(picture, av.VideoFrame)
+    if picture.format.is_rgb or len(picture.format.components) < 3:
+        return False
+    rows = (bytes(plane)[-abs(plane.line_size) :][: plane.width] for plane in picture.planes)
+    return not any(map(any, rows))
 
 
 def _open_decoder(

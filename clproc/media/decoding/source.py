@@ -338,6 +338,10 @@ class DecodedSource(Source):
             self._messages.warn(
                 f"{self.name} is damaged, and the decoder concealed what it could ({self._damage})"
             )
+        if max(self._faults.unlike, default=0) >= len(self.probe.contents.streams):
+            self._messages.warn(
+                f"a later file of {self.name} has tracks that the first lacks; they are left out"
+            )
         if self._faults.has_jumped and not self.probe.track.is_broadcast:
             self._messages.warn(
                 f"the timestamps in {self.name} jump back; the parts of its video are joined, "

@@ -153,6 +153,8 @@ def cut(packets: Iterator[Packet], codec: str, start: int) -> Iterator[Stretch]:
         is_due = stretch is None or (len(stretch.units) >= _LEAST_FRAMES and unit.time > start)
         if is_entry and is_due and not ending:
             if stretch:
+                if max(earlier.time for earlier in stretch.units) >= unit.time:
+                    raise HardwareFailure("the video's times go back")
                 ending, stretch.end = stretch, unit.time
                 ending.units.append(unit)
             first = unit._replace(data=headers.in_force() + unit.data)
@@ -176,6 +178,8 @@ def _checked[P](stretch: Stretch, decode: DecodeStretch[P]) -> Generator[tuple[U
     least = min(stretch.start, units[0].time)
     places = {unit.time: place for place, unit in enumerate(u for u in units if u.time >= least)}
     due = deque(sorted((unit for unit in units if unit.time >= least), key=lambda unit: unit.time))
+    if len(places) < len(due):
+        raise HardwareFailure("two frames have one time")
     held: list[tuple[Unit, P]] = []
     seen = furthest = 0
     with closing(decode(units)) as outputs:

@@ -2,15 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Generator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
-from fractions import Fraction
-from typing import NamedTuple
 
 import av
 
 from clproc.media.decoding.demuxer import Faults, Packet, SplicedClock, demux, seek, time_of
 from clproc.media.decoding.probe import Probe
+from clproc.media.decoding.sound import Sound, SoundDecoder
 from clproc.media.decoding.window import Window
 
 MARGIN_SECONDS = 20
@@ -18,12 +17,6 @@ MARGIN_SECONDS = 20
 
 _LEAST_GAP = 0.015
 _DECODED_EVERY = 16
-
-
-class Sound(NamedTuple):
-    channels: int
-    rate: int
-    layout: str
 
 
 @dataclass
@@ -48,9 +41,10 @@ class Course:
 class _Watcher:
     """Cuts a track into unbroken runs. Each belongs to the part of the video that it lies amid."""
 
-    def __init__(self, zero: Fraction, decodes: bool) -> None:
+    def __init__(self, probe: Probe) -> None:
         self.course = Course()
-        self._zero, self._decodes = float(zero), decodes
+        self._zero, self._decodes = float(probe.zero), probe.track.may_change
+        self._decoder = SoundDecoder(probe.track.container)
         self._count = self._first_of_run = 0
         self._last: float | None = None
         self._durations = (0.0, 0.0)
@@ -71,11 +65,7 @@ class _Watcher:
         self._shifts[shift] += 1
         is_due = (self._count - self._first_of_run) % _DECODED_EVERY == 0
         if is_audio and self._decodes and (is_due or packet.has_sidedata("new_extradata")):
-            with suppress(av.FFmpegError):
-                for frame in packet.decode():
-                    assert isinstance(frame, av.AudioFrame)
-                    layout = frame.layout
-                    self.course.sounds.add(Sound(layout.nb_channels, frame.rate, layout.name))
+            self.course.sounds.update(sound for _, sound in self._decoder.decode(packet))
         self._count += 1
 
     def end_run(self) -> None:
@@ -113,7 +103,7 @@ def track_packets(
 
 
 def survey(probe: Probe, window: Window, indexes: Collection[int]) -> dict[int, Course]:
-    watchers = {index: _Watcher(probe.zero, probe.track.may_change) for index in indexes}
+    watchers = {index: _Watcher(probe) for index in indexes}
     faults = Faults()
     with closing(track_packets(probe, window, indexes, faults)) as packets:
         for packet, shift in packets:

@@ -75,7 +75,7 @@ def _must_end_in_data(read: Read, length: int) -> bool:
     if start.startswith(_MATROSKA):
         return _matroska_length(read, length) < 0
     if start.startswith(b"RIFF") and start.endswith(b"AVI "):
-        return _lacks_avi_index(read)
+        return _riff_length(read) > 0 and _lacks_avi_index(read)
     if start.startswith(_MXF):
         return not read(_mxf_footer(read), 4).startswith(_MXF)
     if start.startswith((_PS_PACK, b"\x30\x26\xb2\x75")):  # These pad their packets with zeros.

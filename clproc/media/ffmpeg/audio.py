@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from clproc.errors import UsageError
 from clproc.media.decoding.contents import Stream
+from clproc.media.decoding.sound import Sound
 from clproc.media.decoding.source import DecodedSource
-from clproc.media.decoding.survey import Course, Sound
+from clproc.media.decoding.survey import Course
 from clproc.media.destination import Request
 from clproc.media.ffmpeg.containers import PCM, Container
 from clproc.media.ffmpeg.encoder_args import Option
@@ -80,6 +81,8 @@ class Audio:
     def _why_not_copied(self, stream: Stream, course: Course) -> str | None:
         if self._source.speed != 1:
             return "its speed changes"
+        if len({sound.family for sound in course.sounds}) > 1:
+            return "its codec changes"
         if len(course.sounds) > 1 and self._muxer not in ("mpegts", "vob"):
             return "its channels or its sample rate change"
         if course.sounds and not stream.channels:
@@ -130,7 +133,8 @@ class Audio:
     def _encoded(
         self, stream: Stream, course: Course, encoder: str, said: dict[str, str]
     ) -> dict[str, str]:
-        own, _, layout = widest_sound(course) or (stream.channels, 0, stream.layout)
+        widest = widest_sound(course) or stream
+        own, layout = widest.channels, widest.layout
         filters = [*self._timing(), *_relabelling(own, layout, encoder)]
         filters += [said["filter"]] if "filter" in said else []
         if encoder == "libopus":

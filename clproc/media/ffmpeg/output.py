@@ -167,11 +167,16 @@ class Encoded(TimedDestination):
             return {"mpegts_m2ts_mode": str(int(is_blu_ray))}
         if muxer not in _QUICKTIME:
             return {}
-        flags = "+frag_keyframe+delay_moov" if is_stream(self.request.path) else "+faststart"
+        # Moving the index to the front rewrites the file, and nobody streams an editor's codec.
+        flags = "" if self._encoder.codec in ("prores", "dnxhd") else "+faststart"
+        if is_stream(self.request.path):
+            flags = "+frag_keyframe+delay_moov"
         if self._carried and self._carried[2].needs_free_tags:
             flags += "+use_metadata_tags"
         # Apple's players take HEVC only under this code.
-        return {"movflags": flags} | ({"tag:0": "hvc1"} if self._encoder.codec == "hevc" else {})
+        return ({"movflags": flags} if flags else {}) | (
+            {"tag:0": "hvc1"} if self._encoder.codec == "hevc" else {}
+        )
 
     def _reason_for_no_b_frames(self) -> str | None:
         if self._encoder.codec not in ("h264", "hevc"):

@@ -16,8 +16,11 @@ from av.container import OutputContainer
 from clproc.errors import ClprocError
 from clproc.media.decoding.demuxer import Faults, Packet
 from clproc.media.decoding.probe import Probe
-from clproc.media.decoding.survey import MARGIN_SECONDS, Course, Sound, track_packets
+from clproc.media.decoding.sound import Sound, SoundDecoder
+from clproc.media.decoding.survey import MARGIN_SECONDS, Course, track_packets
 from clproc.media.decoding.window import Window
+
+_BLU_RAY_CODECS = ("pcm_bluray", "truehd", "hdmv_pgs_subtitle")
 
 
 @dataclass
@@ -56,7 +59,9 @@ class Relay:
 
     def _run(self, writer: int) -> None:
         try:
-            options = {"mpegts_copyts": "1"} if self._format() == "mpegts" else {}
+            is_blu_ray = self.probe.contents.streams[self.index].codec in _BLU_RAY_CODECS
+            options = {"mpegts_copyts": "1", "mpegts_m2ts_mode": str(int(is_blu_ray))}
+            options = options if self._format() == "mpegts" else {}
             with (
                 suppress(BrokenPipeError),  # ffmpeg has all that it wants.
                 av.open(f"pipe:{writer}", "w", self._format(), None, options) as output,
@@ -64,7 +69,9 @@ class Relay:
             ):
                 placed = self._placed(packet for packet, _ in packets)
                 if self.sound:
-                    _send_decoded(placed, self.sound, output)
+                    _send_decoded(
+                        placed, SoundDecoder(self.probe.track.container), self.sound, output
+                    )
                 else:
                     _send_copied(placed, output)
         except Exception as error:
@@ -79,34 +86,35 @@ class Relay:
             if packet.pts is not None:
                 seconds = shift * self.probe.track.time_base - zero
                 packet.pts = packet.dts = packet.pts + round(seconds / packet.time_base)
-                yield packet
+            yield packet
 
 
 def _send_copied(packets: Iterator[Packet], output: OutputContainer) -> None:
     """Where the parts of a splice overlap, the earlier one plays on."""
     stream, taken = None, -1
     for packet in packets:
-        assert packet.stream and packet.pts is not None
+        assert packet.stream
         stream = stream or output.add_stream_from_template(packet.stream, opaque=True)
-        if packet.pts > taken:
+        if packet.pts is not None and packet.pts > taken:
             taken = packet.pts + (packet.duration or 0) // 2 * (stream.type == "audio")
             packet.stream = stream
             output.mux_one(packet)
 
 
-def _send_decoded(packets: Iterator[Packet], sound: Sound, output: OutputContainer) -> None:
+def _send_decoded(
+    packets: Iterator[Packet], decoder: SoundDecoder, sound: Sound, output: OutputContainer
+) -> None:
     stream = output.add_stream("pcm_f32le", sound.rate, layout=sound.layout)
     output.start_encoding()
-    kind, taken = None, -1
+    kind, taken, end = None, -1, 0.0
     for packet in packets:
-        try:
-            frames = packet.decode()
-        except av.InvalidDataError:
-            continue  # It leaves a gap, which is filled with silence.
-        for frame in frames:
-            assert isinstance(frame, av.AudioFrame)
-            if kind != (kind := (frame.format.name, frame.layout.name, frame.rate)):
+        for frame, own in decoder.decode(packet):
+            # A track that opening did not find has a time only for every few frames.
+            start = end if frame.time is None else frame.time
+            end = start + frame.samples / frame.rate
+            if kind != (kind := (frame.format.name, own)):
                 resampler = av.AudioResampler("flt", sound.layout, sound.rate)
+            frame.pts, frame.time_base = round(start * frame.rate), Fraction(1, frame.rate)
             for converted in resampler.resample(frame):
                 time = round((converted.time or 0) * sound.rate)
                 if time > taken:
