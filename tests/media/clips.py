@@ -9,6 +9,7 @@ from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
 
+import numpy as np
 import pytest
 from imageio_ffmpeg import get_ffmpeg_exe
 
@@ -136,3 +137,12 @@ def corpus(folder):
     if not root:
         return [pytest.param(None, marks=pytest.mark.skip(reason="CLPROC_CORPUS is not set"))]
     return [pytest.param(path, id=path.name) for path in sorted(Path(root, folder).iterdir())]
+
+
+def joined(path, *parts):
+    path.write_bytes(b"".join(part.read_bytes() for part in parts))
+    return path
+
+
+def sound(path, track=0):
+    return np.frombuffer(ffmpeg("-i", path, f"-map 0:a:{track} -ac 1 -f f32le -").stdout, "<f4")

@@ -351,3 +351,12 @@ def test_a_late_start_repeats_a_frame_only_for_audio_and_with_a_warning(tmp_path
     assert len(times(tmp_path / "silent.avi")) == 25
     assert "repeats the first frame" in copy(late, tmp_path / "out.avi").warnings[0]
     assert len(times(tmp_path / "out.avi")) == 30
+
+
+def test_the_reel_name_is_kept(tmp_path):
+    reel = "-timecode 01:00:00:00 -metadata:s:v reel_name=A001R1AB"
+    source = make(tmp_path / "in.mov", pattern(0.2), reel)
+    for name in ("out.mov", "out.mxf", "out.mkv"):
+        copy(source, tmp_path / name)
+        written = (tmp_path / name).read_bytes()
+        assert "A001R1AB".encode("utf-16be" if "mxf" in name else "ascii") in written
