@@ -15,10 +15,11 @@ from imageio_ffmpeg import get_ffmpeg_exe
 
 from benchmarks.processes import CHECKOUT, CommandFailed
 from clproc import __version__
+from clproc.cores import usable_cores
 
 FFMPEG: str = get_ffmpeg_exe()
 CLPROC = (sys.executable, "-m", "clproc")
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = usable_cores()
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from clproc.errors import UsageError
+from clproc.media.options import X264_PRESET_PATTERN
 
 if TYPE_CHECKING:
     from clproc.media.ffmpeg.encoders import Encoder
@@ -13,8 +14,7 @@ type Words = tuple[str, ...]
 
 _REPEATABLE = re.compile(r"-(metadata|map\w*|attach|streamid|program)(:.*)?")
 _LISTS = re.compile(r"-[\w-]+-?(params|opts)(:.*)?")
-_X264_PRESETS = r"((ultra|super|very)?fast|faster|medium|(very)?slow|slower|placebo)"
-_OF_X264 = re.compile(rf"-preset(:v)? {_X264_PRESETS}|-x264.*")
+_OF_X264 = re.compile(rf"-preset(:v)? ({X264_PRESET_PATTERN})|-x264.*")
 # These match an option with its value. Whatever else there is may be one encoder's own.
 _OF_ANY_CODEC = re.compile(
     r"-\S+:[as](:\d+)? .*|-[asd]n|-shortest|-bf(:v)? 0|-("

@@ -6,6 +6,8 @@ from typing import Literal
 
 from clproc.video.format import FieldOrder
 
+X264_PRESET_PATTERN = r"(ultra|super|very)?fast|faster|medium|(very)?slow|slower|placebo"
+
 
 @dataclass(frozen=True)
 class InputOptions:

@@ -15,7 +15,7 @@ class Retimer:
         self._tick, self._own_rate = probe.track.time_base, probe.format.rate
         self._timestamped, self._has_pulldown = timestamped, probe.has_pulldown
         self._speed = rate / self._own_rate
-        self._first = probe.first if window.first is None else window.first
+        self._first = window.first_time(probe)
         self._zero = probe.track.ticks(probe.zero) if window.first is None else window.first
         self._clock = Clock(self._tick, self._own_rate, self._tick)
         self._is_plain = self._speed == 1 and not self._has_pulldown

@@ -221,7 +221,7 @@ class DecodedSource(Source):
 
     def _find_duration(self, end: int | None) -> Fraction | None:
         window, probe = self.window, self.probe
-        ticks = end and max(end - (probe.first if window.first is None else window.first), 0)
+        ticks = end and max(end - window.first_time(probe), 0)
         tick = probe.track.time_base if probe.track.is_timed else 1 / probe.format.rate
         limits = [
             ticks and ticks * tick / self.speed,

@@ -87,10 +87,7 @@ def track_packets(
 ) -> Generator[tuple[Packet, int]]:
     """Those in and around the window, each with the shift that the video's clock then has."""
     track = probe.track
-    first, margin = (
-        probe.first if window.first is None else window.first,
-        track.ticks(MARGIN_SECONDS),
-    )
+    first, margin = window.first_time(probe), track.ticks(MARGIN_SECONDS)
     end = None if window.length is None else first + track.ticks(window.length) + margin
     with track.input.open() as container:
         seek(container, track, first - margin)

@@ -30,6 +30,10 @@ class Window:
     length: Fraction | None = None
     """The seconds to take of the other streams."""
 
+    def first_time(self, probe: Probe) -> int:
+        """That of its first frame, trimmed or not."""
+        return probe.first if self.first is None else self.first
+
 
 def find_window(probe: Probe, options: InputOptions) -> Window:
     rate, tick = options.fps or probe.format.rate, probe.track.time_base

@@ -10,7 +10,7 @@ from clproc.media.decoding.sound import Sound
 from clproc.media.decoding.source import DecodedSource
 from clproc.media.decoding.survey import Course
 from clproc.media.destination import Request
-from clproc.media.ffmpeg.containers import PCM, Container
+from clproc.media.ffmpeg.containers import PCM, QUICKTIME, Container
 from clproc.media.ffmpeg.encoder_args import Option
 from clproc.media.ffmpeg.encoders import audio_encoder
 from clproc.media.ffmpeg.process import seconds_text
@@ -34,7 +34,6 @@ _UNHEARD_SECONDS = 0.006
 
 # Containers that play their audio straight through from the start, whatever its times.
 _UNTIMED = ("avi", "mxf", "dv", "ogg")
-_WITH_EDIT_LIST = ("mp4", "mov", "3gp")
 ENDING_WITH_AUDIO = ("mxf", "dv")
 """They hold only those frames that have sound, and only that sound which has frames."""
 
@@ -46,7 +45,7 @@ class Audio:
         self._is_trimmed = source.window.first is not None
         self._is_cut = self._is_trimmed or source.speed != 1
         self._closes_gaps = self._muxer in _UNTIMED or (
-            self._muxer in _WITH_EDIT_LIST and source.probe.track.container != "mov"
+            self._muxer in QUICKTIME and source.probe.track.container != "mov"
         )
 
     def depends_on_course(self, stream: Stream) -> bool:
@@ -122,7 +121,7 @@ class Audio:
         if not self._is_trimmed:
             return {"c": "copy"}
         # An edit list hides the packets that warm the decoder up, so the cut is to the sample.
-        has_edit_list = self._muxer in _WITH_EDIT_LIST
+        has_edit_list = self._muxer in QUICKTIME
         early = "lte(pts+2*duration,0)" if has_edit_list else "lt(pts,0)"
         filters = [f"noise=amount=0:drop='{early}'"]
         if has_edit_list and (length := self._source.window.length):

@@ -9,6 +9,8 @@ PCM = frozenset(
     | {f"pcm_s{bits}{order}" for bits in (16, 24, 32) for order in ("le", "be")}
 )
 TEXT_SUBTITLES = frozenset({"subrip", "ass", "ssa", "webvtt", "mov_text", "text"})
+QUICKTIME = ("mp4", "mov", "3gp")
+"""The muxers of that family, which have edit lists."""
 ALL_TAGS = frozenset(
     {"matrix", "range", "primaries", "transfer", "chroma_loc", "sar", "field_order", "hdr"}
 )

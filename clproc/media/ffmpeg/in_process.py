@@ -17,10 +17,12 @@ from clproc.errors import ClprocError
 from clproc.media.descriptors import Buffers, Stopped
 from clproc.media.ffmpeg import fragments, process
 from clproc.media.ffmpeg.captioning import captioned
+from clproc.media.ffmpeg.containers import QUICKTIME
 from clproc.media.ffmpeg.encoder import Feed
 from clproc.media.ffmpeg.encoder_args import Option
 from clproc.media.ffmpeg.encoders import DNXHR_MOST_QMAX
 from clproc.media.ffmpeg.encoding import Encoding, coded_mastering, stated_sar
+from clproc.media.options import X264_PRESET_PATTERN
 from clproc.media.streams import Planes, between
 from clproc.video.format import VideoFormat
 
@@ -28,7 +30,7 @@ REFUSALS = (av.FFmpegError, ValueError, OverflowError)
 
 # The encoders, each with the muxers that make the same file of its copied packets.
 _MUXERS = {
-    "libx264": ("mp4", "mov", "3gp", "matroska", "mpegts"),
+    "libx264": (*QUICKTIME, "matroska", "mpegts"),
     "dnxhd": ("mov", "mxf", "matroska"),
     "prores_ks": ("mov", "mxf", "matroska"),
 }
@@ -49,7 +51,7 @@ _MUXING_OPTIONS = re.compile(
 )
 _OTHER_STREAMS = re.compile(r"[asdt](:.*)?")
 # x264 reports a bad preset, tuning or profile straight to stderr, so it is never shown one.
-_X264_PRESETS = re.compile(r"(ultra|super|very)?fast|faster|medium|(very)?slow|slower|placebo")
+_X264_PRESETS = re.compile(X264_PRESET_PATTERN)
 _X264_TUNINGS = re.compile(
     r"(film|animation|grain|stillimage|psnr|ssim|fastdecode|zerolatency)"
     r"([,+](fastdecode|zerolatency))*"

@@ -13,7 +13,7 @@ from clproc.media.decoding.source import DecodedSource
 from clproc.media.destination import Request, TimedDestination
 from clproc.media.ffmpeg import choosing
 from clproc.media.ffmpeg.animations import GIF_LEAST_TICKS, GIF_TICK, looping_options
-from clproc.media.ffmpeg.containers import ALL_TAGS
+from clproc.media.ffmpeg.containers import ALL_TAGS, QUICKTIME
 from clproc.media.ffmpeg.encoder import EncoderSink
 from clproc.media.ffmpeg.encoder_args import video_options
 from clproc.media.ffmpeg.encoding import Encoding
@@ -27,8 +27,6 @@ from clproc.media.sequences import Numbered, numbered
 from clproc.media.streams import FileSource, Sink
 from clproc.media.timing import Thinned
 from clproc.messages import frames_text
-
-_QUICKTIME = ("mp4", "mov", "3gp")
 
 
 class Encoded(TimedDestination):
@@ -165,7 +163,7 @@ class Encoded(TimedDestination):
         if muxer == "mpegts":
             is_blu_ray = extension(self.request.path) in (".mts", ".m2ts")
             return {"mpegts_m2ts_mode": str(int(is_blu_ray))}
-        if muxer not in _QUICKTIME:
+        if muxer not in QUICKTIME:
             return {}
         # Moving the index to the front rewrites the file, and nobody streams an editor's codec.
         flags = "" if self._encoder.codec in ("prores", "dnxhd") else "+faststart"
@@ -183,7 +181,7 @@ class Encoded(TimedDestination):
             return None
         if self._container.muxer == "avi":
             return "AVI has no times to undo the delay of reordering with"
-        if self._container.muxer in _QUICKTIME and self._keeps_uneven_times():
+        if self._container.muxer in QUICKTIME and self._keeps_uneven_times():
             return "their rate varies, and it gives durations in coding order"
         return None
 
