@@ -1,10 +1,13 @@
 """Runs small jobs for Oclgrind to watch: `python -m tests.device.simulated FORM PART`."""
 
+import math
 import sys
 from dataclasses import replace
 
 from clproc.device.runtime import cl
+from clproc.media.fitting import with_pixel
 from clproc.pipeline import run
+from clproc.video.pixels import pixel_format
 from tests.harness import device, prepared, process, random_frames, video_of
 from tests.reference.catalog import references
 
@@ -61,6 +64,20 @@ def formats(form):
         video = video_of(*size)
         process(video, random_frames(video), "rotate:270", form=form)
         process(video, random_frames(video), "levels:0.1", "unsharp", "scale:50x6", form=form)
+
+
+def floats(form):
+    for pix_fmt in ("gbrapf32le", "rgbf32le"):
+        video = replace(video_of(*SIZE, pix_fmt), peak=8.0)
+        frames = random_frames(video)
+        frames[0]["g"][0, :2] = math.nan, math.inf
+        for chain in ["tonemap", "scale:19x13", "boxblur:9", "colorspace:transfer=srgb"]:
+            announce(f"{pix_fmt} {chain}")
+            process(video, frames, chain, form=form)
+    announce("to floats")
+    video = video_of(*SIZE, "yuva420p")
+    output = vars(with_pixel(video, pixel_format("gbrapf32le")))
+    process(video, random_frames(video), form=form, output=output)
 
 
 def on_codes(form):

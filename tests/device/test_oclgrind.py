@@ -40,6 +40,7 @@ def diagnostics(form, part, checks):
         ("cpu", "formats", []),
         ("cpu", "on_codes", []),
         ("gpu", "formats", UNSET),
+        ("gpu", "floats", []),
     ],
 )
 def test_the_kernels_are_clean(form, part, checks):
